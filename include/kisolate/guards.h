@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The guard sequences, for the compiler plugins and the runtime. The plugins
+ * include this file, so it includes nothing.
+ *
+ * A range guard is a comparison, a short branch and a trap. As built, the branch
+ * tests the overflow flag and never leads to the trap, because early boot
+ * code runs at low addresses. The runtime arms it by changing the condition
+ * to "signed less": kernel addresses are the negative ones.
+ *
+ * The trap is a UD1. Its r/m operand is the refused address, and its register
+ * operand is the kind of site.
+ */
+#ifndef _KISOLATE_GUARDS_H
+#define _KISOLATE_GUARDS_H
+
+#define KISOLATE_SITE_RETURN	1	/* %ecx */
+#define KISOLATE_SITE_CALL	2	/* %edx */
+#define KISOLATE_SITE_JUMP	3	/* %ebx */
+#define KISOLATE_SITE_LOAD	6	/* %esi */
+
+/* Each instruction to arm has an entry in the guard table. */
+#define __KISOLATE_ENTRY						\
+	".pushsection .kisolate_guards, \"a\"\n\t"			\
+	".long 7701b - .\n\t"						\
+	".popsection\n\t"
+
+#define __KISOLATE_BRANCH(jcc)	"7701: " jcc " 7702f\n\t" __KISOLATE_ENTRY
+
+/* These two go around a return, so the usual path takes no branch. See also ret.S. */
+#define KISOLATE_RETURN_CHECK	"cmpq $0, (%rsp)\n\t" __KISOLATE_BRANCH("jo")
+#define KISOLATE_RETURN_TRAP	"7702: ud1 %eax, %ecx"
+
+/* The plugins fill in the words in capitals. */
+#define __KISOLATE_TARGET_GUARD(site)					\
+	"testq REG64, REG64\n\t"					\
+	__KISOLATE_BRANCH("jno")					\
+	"ud1 REG32, " site "\n7702:"
+
+#define KISOLATE_CALL_GUARD	__KISOLATE_TARGET_GUARD("%edx")
+#define KISOLATE_JUMP_GUARD	__KISOLATE_TARGET_GUARD("%ebx")
+
+/* BASE < -OFFSET also refuses an ERR_PTR() that the offset wraps past zero. */
+#define KISOLATE_LOAD_GUARD						\
+	"cmpq $-(OFFSET), BASE\n\t"					\
+	__KISOLATE_BRANCH("jno")					\
+	"ud1 OFFSET(BASE), %esi\n7702:"
+
+/*
+ * The kCFI ABI: a function's tag lies this far before its entry, and a caller
+ * checks it with the 14 bytes below. Clang emits both itself.
+ */
+#define KISOLATE_TAG_OFFSET	15
+
+#define KISOLATE_TAG_CHECK						\
+	"movl $NEGATED_TAG, %r10d\n\t"					\
+	"addl -15(%r11), %r10d\n\t"					\
+	"je 7704f\n"							\
+	"7703: ud2\n\t"							\
+	".pushsection .kcfi_traps, \"a\"\n\t"				\
+	".long 7703b - .\n\t"						\
+	".popsection\n"							\
+	"7704:"
+
+/* In front of a tag check, the range check shares its trap. */
+#define KISOLATE_TAGGED_GUARD						\
+	"testq %r11, %r11\n"						\
+	"7701: jo . + 14\n\t" __KISOLATE_ENTRY
+
+/* A NOP that marks an indirect call with no tag check, for the callee's return. */
+#define KISOLATE_UNCHECKED_MAGIC	0x6966636e
+#define KISOLATE_UNCHECKED_MARK		"nopl 0x6966636e(%rax)"
+
+/*
+ * The return check. The four bytes before a return address, added to it, give
+ * what a direct call there calls. Every other case is __kisolate_return's.
+ *
+ * SELF is a local label at the function's entry. Adding 2^32 wraps it to a
+ * 32-bit value, and keeps objtool from counting the function as address-taken.
+ */
+#define KISOLATE_CALLER_LOAD	"movq (%rsp), %r11\n"
+#define KISOLATE_CALLER_CHECK						\
+	"addl -4(%r11), %r11d\n\t"					\
+	".byte 0x41, 0x81, 0xeb\n\t" /* subl $SELF, %r11d */		\
+	".reloc ., R_X86_64_32, SELF + 0x100000000\n\t"			\
+	".long 0\n\t"							\
+	"jne __kisolate_return"
+
+/* Between those two. Armed, it is a BTS, after which a user address faults. */
+#define KISOLATE_CALLER_RANGE	"7701: btq $63, %r11\n\t" __KISOLATE_ENTRY
+
+#endif /* _KISOLATE_GUARDS_H */

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+
+subdir-ccflags-y := -I$(src)
+
+obj-y					+= core/
+obj-$(CONFIG_KISOLATE_RET2USR)		+= ret2usr/
+obj-$(CONFIG_KISOLATE_CFI)		+= cfi/
+obj-$(CONFIG_KISOLATE_SLAB)		+= slab/
+obj-$(CONFIG_KISOLATE_KUNIT_TEST)	+= tests/

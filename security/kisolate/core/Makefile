@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-y			:= features.o fs.o guards.o params.o recent.o report.o
+obj-$(CONFIG_MODULES)	+= domain.o domain_fs.o note.o

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Domains: one for each loaded module. */
+#ifndef _KISOLATE_CORE_DOMAIN_H
+#define _KISOLATE_CORE_DOMAIN_H
+
+#include <linux/atomic.h>
+#include <linux/list.h>
+#include <linux/module.h>
+#include <linux/mutex.h>
+
+struct dentry;
+struct kisolate_owner;
+struct seq_file;
+
+/**
+ * struct kisolate_domain - A module, as kisolate sees it.
+ * @module: the module
+ * @features: mask of the features in force for it
+ * @attached: those, and the ones that only some of its objects were built for
+ * @log_only: kisolate.log= names it
+ * @violations: how many its code caused
+ * @guards: its guard table
+ * @nr_guards: entries in @guards
+ * @slab: its caches, which may outlive the domain
+ * @dir: its securityfs directory
+ * @node: in the list of all domains
+ * @rcu: for freeing
+ */
+struct kisolate_domain {
+	struct module *module;
+	unsigned long features;
+	unsigned long attached;
+	bool log_only;
+	atomic_long_t violations;
+	const s32 *guards;
+	unsigned int nr_guards;
+	struct kisolate_owner *slab;
+	struct dentry *dir;
+	struct list_head node;
+	struct rcu_head rcu;
+};
+
+#ifdef CONFIG_MODULES
+
+/**
+ * kisolate_domain_at() - Find the domain whose code or data is at an address.
+ * @address: any address
+ *
+ * Context: Preemption disabled, for as long as the result is used.
+ * Return: the domain, or NULL.
+ */
+static inline struct kisolate_domain *kisolate_domain_at(unsigned long address)
+{
+	struct module *module = __module_address(address);
+
+	return module ? READ_ONCE(module->kisolate) : NULL;
+}
+
+static inline const char *kisolate_domain_name(const struct kisolate_domain *domain)
+{
+	return domain ? domain->module->name : "kernel";
+}
+
+/**
+ * kisolate_with_domain() - Call a function on a domain, which stays meanwhile.
+ * @name: the module's name
+ * @fn: the function
+ * @seq: passed to @fn
+ *
+ * Return: 0, or -ENODEV if no such module is loaded.
+ */
+int kisolate_with_domain(const char *name,
+			 void (*fn)(struct kisolate_domain *domain, struct seq_file *seq),
+			 struct seq_file *seq);
+
+/**
+ * kisolate_parse_notes() - Find what all objects of a module were built with.
+ * @notes: the content of its .note.kisolate section
+ * @size: bytes at @notes
+ * @features: receives the mask
+ *
+ * Return: NULL, or why the notes cannot be used.
+ */
+const char *kisolate_parse_notes(const void *notes, size_t size, unsigned long *features);
+
+int kisolate_domain_fs_add(struct kisolate_domain *domain);
+int kisolate_domain_fs_init(void);
+
+#else
+
+static inline struct kisolate_domain *kisolate_domain_at(unsigned long address)
+{
+	return NULL;
+}
+
+static inline const char *kisolate_domain_name(const struct kisolate_domain *domain)
+{
+	return "kernel";
+}
+
+static inline int kisolate_domain_fs_init(void)
+{
+	return 0;
+}
+
+#endif /* CONFIG_MODULES */
+
+#endif /* _KISOLATE_CORE_DOMAIN_H */

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which protections are in force, and the mechanisms that provide them. */
+#ifndef _KISOLATE_CORE_FEATURES_H
+#define _KISOLATE_CORE_FEATURES_H
+
+#include <linux/types.h>
+
+struct kisolate_domain;
+struct kisolate_trap;
+struct kisolate_violation;
+struct load_info;
+struct seq_file;
+
+/* Built modules carry these numbers in their notes. */
+enum kisolate_feature {
+	KISOLATE_FEATURE_RET2USR,
+	KISOLATE_FEATURE_CFI,
+	KISOLATE_FEATURE_CFI_RETURNS,
+	KISOLATE_FEATURE_SLAB,
+	KISOLATE_FEATURE_CAPS,
+	KISOLATE_FEATURE_PIC,
+	KISOLATE_FEATURE_RERAND,
+	KISOLATE_FEATURE_RERAND_STACK,
+	KISOLATE_FEATURE_RERAND_RETADDR,
+	KISOLATE_FEATURE_PKS,
+	KISOLATE_NR_FEATURES
+};
+
+extern const char *const kisolate_feature_names[KISOLATE_NR_FEATURES];
+
+/**
+ * struct kisolate_memory - What a domain's memory amounts to.
+ * @slab_bytes: the size of its slabs, free objects included
+ * @slab_objects: objects in use in them
+ * @page_bytes: allocations that are served by whole pages
+ * @caches: its slab caches
+ * @metadata_bytes: the runtime's records of all this
+ */
+struct kisolate_memory {
+	unsigned long slab_bytes;
+	unsigned long slab_objects;
+	unsigned long page_bytes;
+	unsigned long caches;
+	unsigned long metadata_bytes;
+};
+
+/**
+ * struct kisolate_mechanism - How the core drives one feature.
+ * @feature: the feature that this provides
+ * @whole_kernel: kisolate.exempt= does not switch it off for a module
+ * @needs_tags: a module whose code has no CFI tags cannot run beside it
+ * @start: puts it in force at boot; returns NULL, or the reason why not
+ * @layout: reserves room in a module that is going to get it
+ * @attach: puts it in force for a module; an error refuses the module
+ * @detach: undoes @attach
+ * @count_memory: adds to a domain's memory figures
+ * @judge: returns whether a failed guard breaks its rule, and if so fills in the
+ *	violation's kind and rule
+ *
+ * Every function is optional.
+ */
+struct kisolate_mechanism {
+	enum kisolate_feature feature;
+	bool whole_kernel;
+	bool needs_tags;
+	const char *(*start)(void);
+	void (*layout)(const struct load_info *info);
+	int (*attach)(struct kisolate_domain *domain, const struct load_info *info);
+	void (*detach)(struct kisolate_domain *domain);
+	void (*count_memory)(struct kisolate_domain *domain, struct kisolate_memory *memory);
+	bool (*judge)(const struct kisolate_trap *trap, struct kisolate_violation *violation);
+};
+
+/* The mechanism of each feature that is in force, or NULL. */
+extern const struct kisolate_mechanism *kisolate_mechanisms[KISOLATE_NR_FEATURES];
+
+/**
+ * kisolate_start() - Put a mechanism in force, unless kisolate.off= names it.
+ * @mechanism: the mechanism, from an early initcall
+ */
+void kisolate_start(const struct kisolate_mechanism *mechanism);
+
+int kisolate_features_show(struct seq_file *seq, void *unused);
+
+#endif /* _KISOLATE_CORE_FEATURES_H */

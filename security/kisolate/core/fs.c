@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The files at the top of /sys/kernel/security/kisolate/. */
+
+#define pr_fmt(fmt) "kisolate: " fmt
+
+#include <linux/security.h>
+#include <linux/seq_file.h>
+#include <linux/uaccess.h>
+
+#include "domain.h"
+#include "features.h"
+#include "fs.h"
+#include "report.h"
+
+struct dentry *kisolate_fs_root __ro_after_init;
+
+static int open_show(struct inode *inode, struct file *file)
+{
+	return single_open(file, inode->i_private, NULL);
+}
+
+static const struct file_operations show_fops = {
+	.open		= open_show,
+	.read		= seq_read,
+	.llseek		= seq_lseek,
+	.release	= single_release,
+};
+
+int kisolate_fs_add_file(struct dentry *dir, const char *name,
+			 int (*show)(struct seq_file *seq, void *unused))
+{
+	if (IS_ERR(dir))
+		return PTR_ERR(dir);
+	return PTR_ERR_OR_ZERO(securityfs_create_file(name, 0400, dir, show, &show_fops));
+}
+
+static int violations_show(struct seq_file *seq, void *unused)
+{
+	for (int kind = 0; kind < KISOLATE_NR_KINDS; kind++)
+		seq_printf(seq, "%s %lu\n", kisolate_kind_names[kind], kisolate_violations(kind));
+	return 0;
+}
+
+static int policy_show(struct seq_file *seq, void *unused)
+{
+	seq_printf(seq, "%s\n", kisolate_policy_names[kisolate_policy()]);
+	return 0;
+}
+
+static ssize_t policy_write(struct file *file, const char __user *text, size_t len, loff_t *pos)
+{
+	char word[32] = {};
+	int policy;
+
+	if (len >= sizeof(word))
+		return -EINVAL;
+	if (copy_from_user(word, text, len))
+		return -EFAULT;
+
+	policy = match_string(kisolate_policy_names, KISOLATE_NR_POLICIES, strim(word));
+	if (policy < 0)
+		return policy;
+	return kisolate_tighten_policy(policy) ?: len;
+}
+
+static const struct file_operations policy_fops = {
+	.open		= open_show,
+	.read		= seq_read,
+	.write		= policy_write,
+	.llseek		= seq_lseek,
+	.release	= single_release,
+};
+
+static int __init create_files(void)
+{
+	struct dentry *root = securityfs_create_dir("kisolate", NULL);
+
+	kisolate_fs_root = root;
+	if (IS_ERR(root))
+		return PTR_ERR(root);
+
+	return kisolate_fs_add_file(root, "features", kisolate_features_show) ?:
+	       kisolate_fs_add_file(root, "violations", violations_show) ?:
+	       kisolate_fs_add_file(root, "recent", kisolate_recent_show) ?:
+	       PTR_ERR_OR_ZERO(securityfs_create_file("policy", 0600, root, policy_show,
+						      &policy_fops)) ?:
+	       kisolate_domain_fs_init();
+}
+
+static int __init kisolate_fs_init(void)
+{
+	int err = create_files();
+
+	if (err)
+		pr_err("cannot create the securityfs files: %pe\n", ERR_PTR(err));
+	return err;
+}
+fs_initcall(kisolate_fs_init);

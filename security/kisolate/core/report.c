@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The one path that every violation takes. It takes no lock, for NMI's sake. */
+
+#define pr_fmt(fmt) "kisolate: " fmt
+
+#include <linux/atomic.h>
+#include <linux/panic.h>
+#include <linux/printk.h>
+#include <linux/ratelimit.h>
+
+#include "domain.h"
+#include "params.h"
+#include "report.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+const char *const kisolate_kind_names[KISOLATE_NR_KINDS] = {
+	[KISOLATE_KIND_RET2USR]		= "ret2usr",
+	[KISOLATE_KIND_CFI_CALL]	= "cfi-call",
+	[KISOLATE_KIND_CFI_RETURN]	= "cfi-return",
+	[KISOLATE_KIND_WRITE]		= "write",
+	[KISOLATE_KIND_CALL]		= "call",
+	[KISOLATE_KIND_REF]		= "ref",
+	[KISOLATE_KIND_LABEL]		= "label",
+};
+
+const char *const kisolate_policy_names[KISOLATE_NR_POLICIES] = {
+	[KISOLATE_POLICY_LOG]	= "log",
+	[KISOLATE_POLICY_OOPS]	= "oops",
+	[KISOLATE_POLICY_PANIC]	= "panic",
+};
+
+static atomic_long_t counters[KISOLATE_NR_KINDS];
+
+/* Raised at run time. The boot policy is read-only, so no stray write gets below it. */
+static enum kisolate_policy policy_floor = KISOLATE_POLICY_LOG;
+
+static struct ratelimit_state log_limit =
+	RATELIMIT_STATE_INIT_FLAGS(log_limit, DEFAULT_RATELIMIT_INTERVAL, DEFAULT_RATELIMIT_BURST,
+				   RATELIMIT_MSG_ON_RELEASE);
+static atomic_long_t unlogged;
+
+unsigned long kisolate_violations(enum kisolate_kind kind)
+{
+	return atomic_long_read(&counters[kind]);
+}
+
+static enum kisolate_policy policy_for(const struct kisolate_domain *domain)
+{
+	const enum kisolate_policy at_boot =
+		domain && domain->log_only ? KISOLATE_POLICY_LOG : kisolate_params.policy;
+
+	return max(at_boot, READ_ONCE(policy_floor));
+}
+
+enum kisolate_policy kisolate_policy(void)
+{
+	return policy_for(NULL);
+}
+
+int kisolate_tighten_policy(enum kisolate_policy policy)
+{
+	static DEFINE_MUTEX(lock);
+
+	guard(mutex)(&lock);
+	if (policy < kisolate_policy())
+		return -EPERM;
+
+	WRITE_ONCE(policy_floor, policy);
+	pr_notice("policy is now %s\n", kisolate_policy_names[policy]);
+	return 0;
+}
+
+/* As %pS does, but that shows a bare address for a stripped module. */
+static void name_place(char *text, size_t size, unsigned long address)
+{
+	snprintf(text, size, "%pS", (void *)address);
+
+#ifdef CONFIG_MODULES
+	const struct module *mod = __module_address(address);
+
+	if (!mod || strchr(text, '['))
+		return;
+	for_each_mod_mem_type(type) {
+		if (within_module_mem_type(address, mod, type))
+			snprintf(text, size, "%s%s+0x%lx/0x%x [%s]",
+				 mod_mem_type_is_init(type) ? ".init" : "",
+				 mod_mem_type_is_text(type) ? ".text" : ".data",
+				 address - (unsigned long)mod->mem[type].base, mod->mem[type].size,
+				 mod->name);
+	}
+#endif
+}
+
+/* A kernel address is shown as a symbol, or hashed. */
+static void print_target(const struct kisolate_violation *violation)
+{
+	const struct kisolate_domain *owner = kisolate_domain_at(violation->target);
+	char place[KISOLATE_RECENT_LINE_SIZE];
+
+	if ((long)violation->target >= 0) {
+		pr_err("  attempted: %s user address 0x%lx\n", violation->attempted,
+		       violation->target);
+		pr_err("  owner: user space\n");
+		return;
+	}
+
+	if (owner || core_kernel_text(violation->target))
+		name_place(place, sizeof(place), violation->target);
+	else
+		snprintf(place, sizeof(place), "kernel address %p", (void *)violation->target);
+	pr_err("  attempted: %s %s\n", violation->attempted, place);
+	pr_err("  owner: %s\n", kisolate_domain_name(owner));
+}
+
+static void print_report(const struct kisolate_violation *violation, bool in_module,
+			 enum kisolate_policy policy)
+{
+	const unsigned long missed = atomic_long_xchg(&unlogged, 0);
+	char headline[KISOLATE_RECENT_LINE_SIZE];
+	int length;
+
+	if (missed)
+		pr_warn("%lu reports were counted but not logged\n", missed);
+
+	length = scnprintf(headline, sizeof(headline), "%s violation in ",
+			   kisolate_kind_names[violation->kind]);
+	name_place(headline + length, sizeof(headline) - length, violation->ip);
+	if (!in_module)
+		strlcat(headline, " [kernel]", sizeof(headline));
+	kisolate_recent_add(headline);
+
+	pr_err("%s\n", headline);
+	print_target(violation);
+	pr_err("  rule: %s\n", violation->rule);
+	pr_err("  action: %s\n", kisolate_policy_names[policy]);
+
+	/* An oops prints its own trace. */
+	if (policy != KISOLATE_POLICY_OOPS)
+		dump_stack_lvl(KERN_ERR);
+}
+
+bool kisolate_report(const struct kisolate_violation *violation)
+{
+	const char *kind = kisolate_kind_names[violation->kind];
+	struct kisolate_domain *domain;
+	enum kisolate_policy policy;
+
+	guard(preempt)();
+	domain = kisolate_domain_at(violation->ip);
+	policy = policy_for(domain);
+
+	atomic_long_inc(&counters[violation->kind]);
+	if (domain)
+		atomic_long_inc(&domain->violations);
+	trace_kisolate_violation(kind, violation->ip, kisolate_domain_name(domain),
+				 kisolate_policy_names[policy]);
+
+	if (policy != KISOLATE_POLICY_LOG || __ratelimit(&log_limit))
+		print_report(violation, domain, policy);
+	else
+		atomic_long_inc(&unlogged);
+
+	add_taint(TAINT_WARN, LOCKDEP_STILL_OK);
+	if (policy == KISOLATE_POLICY_PANIC)
+		panic("kisolate: %s violation", kind);
+	check_panic_on_warn("kisolate");
+
+	return policy == KISOLATE_POLICY_LOG;
+}
