@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Builds the plugin for the kernel's compiler.
+
+plugin-dir := $(if $(CONFIG_CC_IS_CLANG),llvm,gcc)
+plugin-objs := $(patsubst $(src)/%.cpp,%.o,$(sort $(wildcard $(src)/$(plugin-dir)/*.cpp)))
+
+always-y += $(KISOLATE_PLUGIN)
+targets += $(plugin-objs)
+clean-files += *.so
+
+# Prints why, if the headers are missing.
+plugin-headers = $(eval plugin-headers := $(or \
+	$(shell $(srctree)/scripts/kisolate/plugin-headers.sh $(CC)), \
+	$(error the kisolate plugin cannot be built)))$(plugin-headers)
+
+# compiler-version.h makes a new compiler rebuild the plugin.
+plugin-cxxflags = -Wp,-MMD,$(depfile) $(KBUILD_HOSTCXXFLAGS) -std=gnu++17 -O1 -fPIC \
+		  -fno-rtti -fno-exceptions -isystem $(plugin-headers) \
+		  -include $(srctree)/include/linux/compiler-version.h
+
+quiet_cmd_plugin_o = HOSTCXX $@
+      cmd_plugin_o = $(HOSTCXX) $(plugin-cxxflags) -c -o $@ $<
+
+$(addprefix $(obj)/, $(plugin-objs)): $(obj)/%.o: $(src)/%.cpp FORCE
+	$(call if_changed_dep,plugin_o)
+
+quiet_cmd_plugin_so = HOSTLD  $@
+      cmd_plugin_so = rm -f $(obj)/*.so; \
+		      $(HOSTCXX) $(KBUILD_HOSTLDFLAGS) -shared -o $@ $(real-prereqs)
+
+$(obj)/$(KISOLATE_PLUGIN): $(addprefix $(obj)/, $(plugin-objs)) FORCE
+	$(call if_changed,plugin_so)

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Guards returns, indirect calls and indirect jumps, in the final RTL. */
+
+#include "plugin.h"
+
+// clang-format off
+#include "rtl.h"
+#include "memmodel.h"
+#include "emit-rtl.h"
+// clang-format on
+
+namespace kisolate
+{
+namespace
+{
+
+rtx assembly(const std::string &text)
+{
+	rtx body = gen_rtx_ASM_INPUT_loc(VOIDmode, ggc_strdup(text.c_str()), BUILTINS_LOCATION);
+
+	MEM_VOLATILE_P(body) = 1;
+	return body;
+}
+
+/* GCC calls the first eight registers "ax", "dx" and so on. */
+std::string register_name(rtx reg)
+{
+	const std::string name = reg_names[REGNO(reg)];
+
+	return name[0] == 'r' ? name : "r" + name;
+}
+
+/* Where @insn goes, if it is an indirect call or jump. */
+rtx indirect_target(rtx_insn *insn)
+{
+	if (CALL_P(insn)) {
+		rtx target = XEXP(XEXP(get_call_rtx_from(insn), 0), 0);
+
+		return SYMBOL_REF_P(target) ? NULL_RTX : target;
+	}
+	if (JUMP_P(insn) && (computed_jump_p(insn) || tablejump_p(insn, nullptr, nullptr))) {
+		rtx set = pc_set(insn);
+
+		return set ? SET_SRC(set) : PATTERN(insn);
+	}
+	return NULL_RTX;
+}
+
+void emit_before(rtx_insn *insn, const std::string &text)
+{
+	if (!text.empty())
+		emit_insn_before(assembly(text), insn);
+}
+
+void guard(function *fn, rtx_insn *insn)
+{
+	if (JUMP_P(insn) && returnjump_p(insn)) {
+		emit_before(insn, before_return(fn->funcdef_no));
+		if (!after_return().empty())
+			emit_insn_after(assembly(after_return()), insn);
+		return;
+	}
+
+	rtx target = indirect_target(insn);
+
+	if (!target)
+		return;
+	if (!REG_P(target)) {
+		error_at(DECL_SOURCE_LOCATION(fn->decl),
+			 "kisolate: cannot guard a branch in %qD: its target is not in a register",
+			 fn->decl);
+		return;
+	}
+
+	const bool is_call = CALL_P(insn) && !SIBLING_CALL_P(insn);
+	uint32_t tag = 0;
+	const bool tagged = CALL_P(insn) && expected_tag(insn, &tag);
+
+	/* Copy propagation can undo what was asked for before register allocation. */
+	if (CALL_P(insn) && options.tags)
+		call_through_r11(insn);
+
+	emit_before(insn, branch_guard(is_call, tagged, register_name(indirect_target(insn))));
+	if (tagged)
+		emit_before(insn, tag_check(tag));
+}
+
+const pass_data branch_pass_data = { RTL_PASS, "kisolate_branches", OPTGROUP_NONE, TV_NONE };
+
+struct branch_pass : rtl_opt_pass {
+	explicit branch_pass(gcc::context *context) : rtl_opt_pass(branch_pass_data, context)
+	{
+	}
+
+	unsigned int execute(function *fn) override
+	{
+		for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn))
+			guard(fn, insn);
+		return 0;
+	}
+};
+
+} // namespace
+
+opt_pass *make_branch_pass(gcc::context *context)
+{
+	return new branch_pass(context);
+}
+
+} // namespace kisolate

@@ -1,0 +1,188 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which objects Kbuild gives to the plugin, and what it does when the plugin cannot work."""
+
+import pytest
+
+from .commands import failed, succeeded
+from .compilers import CFI, CLANG, COMPILERS, GCC, RET2USR, ask_kbuild
+from .trees import BASE_CONFIG, EVERYTHING, VARIABLES
+
+GUARD_RET = "-DKISOLATE_GUARD_RET"
+
+KBUILD = """
+obj-y += plain.o spared.o chosen.o assembly.o spared_assembly.o
+obj-m += module.o no_guards.o no_slab.o
+KISOLATE_RET2USR_spared.o := n
+KISOLATE_RET2USR_spared_assembly.o := n
+KISOLATE_RET2USR_chosen.o := y
+KISOLATE_RET2USR_no_guards.o := n
+KISOLATE_SLAB_no_slab.o := n
+KISOLATE_CFI_no_guards.o := n
+KISOLATE_CFI_RETURNS_spared.o := n
+KISOLATE_CFI_RETURNS_spared_assembly.o := y
+"""
+SOURCES = "plain.c spared.c chosen.c assembly.S spared_assembly.S module.c no_guards.c no_slab.c"
+
+
+@pytest.fixture(scope="module")
+def probes(tree):
+    """Two directories in the tree, the second of which opts out as a whole."""
+    opt_out = "".join(f"KISOLATE_{name} := n\n" for name in ("RET2USR", *CFI, "SLAB"))
+    for name, kbuild in (("probe", KBUILD), ("spared_probe", KBUILD + opt_out)):
+        directory = tree.source / name
+        directory.mkdir()
+        (directory / "Kbuild").write_text(kbuild)
+        for source in SOURCES.split():
+            (directory / source).touch()
+
+
+@pytest.fixture(scope="module", params=COMPILERS, ids=lambda compiler: compiler.name)
+def compiler(request, tree):
+    """The compiler that the tree is configured for."""
+    tree.seed(*BASE_CONFIG)
+    succeeded(tree.make(*VARIABLES[request.param], "kisolate.config"))
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def flags_of(tree, probes, compiler):
+    environment = tree.environment(*VARIABLES[compiler])
+    return lambda directory, name: tree.compile_command(environment, directory, name)
+
+
+def test_fragment_turns_everything_on(tree, compiler):
+    assert tree.enabled() >= EVERYTHING
+
+
+def plugin_in(flags):
+    plugins = [flag for flag in flags if "plugin=" in flag and "/kisolate_" in flag]
+    return plugins[0].partition("=")[2] if plugins else None
+
+
+def emitted(flags):
+    """What the plugin is asked for."""
+    return "".join(flag.partition("-emit=")[2] for flag in flags)
+
+
+def is_guarded(flags):
+    return "ret2usr" in emitted(flags) or GUARD_RET in flags
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "guarded"),
+    [
+        ("probe", "plain.o", True),
+        ("probe", "assembly.o", True),
+        ("probe", "module.o", True),
+        ("probe", "no_slab.o", True),
+        ("probe", "spared.o", False),
+        ("probe", "spared_assembly.o", False),
+        ("probe", "no_guards.o", False),
+        ("spared_probe", "plain.o", False),
+        ("spared_probe", "assembly.o", False),
+        ("spared_probe", "chosen.o", True),
+    ],
+)
+def test_opt_outs(flags_of, directory, name, guarded):
+    assert is_guarded(flags_of(directory, name)) == guarded
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "features"),
+    [
+        ("probe", "module.o", "RET2USR TAGS CFI CFI_RETURNS SLAB"),
+        ("probe", "no_guards.o", "TAGS CFI_RETURNS SLAB"),
+        ("probe", "no_slab.o", "RET2USR TAGS CFI CFI_RETURNS"),
+        ("spared_probe", "module.o", "TAGS"),
+    ],
+)
+def test_a_modules_note_claims_only_what_it_got(flags_of, directory, name, features):
+    mask = "+KISOLATE_NOTE_".join(["0", *features.split()])
+    assert f"-DKISOLATE_BUILT_WITH={mask}" in flags_of(directory, name)
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "parts"),
+    [
+        ("probe", "plain.o", "ret2usr+tags+marks+calls+returns"),
+        ("probe", "spared.o", "tags+marks+calls"),
+        ("probe", "no_guards.o", "tags+marks+returns"),
+        ("spared_probe", "plain.o", "tags+marks"),
+        ("arch/x86/entry/vdso", "vclock_gettime.o", ""),
+        ("drivers/firmware/efi/libstub", "mem.o", ""),
+    ],
+)
+def test_cfi_opt_outs_keep_the_tags(flags_of, directory, name, parts):
+    assert emitted(flags_of(directory, name)) == parts
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "checked"),
+    [
+        ("probe", "assembly.o", False),
+        ("probe", "spared_assembly.o", True),
+        ("arch/x86/lib", "memcpy_64.o", True),
+        ("arch/x86/lib", "getuser.o", True),
+        ("arch/x86/lib", "cmpxchg16b_emu.o", False),
+    ],
+)
+def test_assembly_checks_its_callers_on_request(flags_of, directory, name, checked):
+    assert ("-DKISOLATE_RET_CALLER" in flags_of(directory, name)) == checked
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "guarded"),
+    [
+        ("arch/x86/entry/vdso", "vclock_gettime.o", False),
+        ("arch/x86/entry/vdso", "vdso32/system_call.o", False),
+        ("arch/x86/entry/vdso", "vma.o", True),
+        ("arch/x86/purgatory", "purgatory.o", False),
+        ("arch/x86/purgatory", "entry64.o", False),
+        ("drivers/firmware/efi/libstub", "mem.o", False),
+        ("arch/x86/boot/compressed", "string.o", False),
+        ("arch/x86/boot/compressed", "head_64.o", False),
+        ("arch/x86/boot", "main.o", False),
+        ("arch/x86/realmode/rm", "video-mode.o", False),
+        ("arch/x86/realmode/rm", "trampoline_64.o", False),
+        ("arch/x86/realmode", "init.o", True),
+        ("arch/x86/lib", "retpoline.o", False),
+        ("arch/x86/lib", "memcpy_64.o", True),
+    ],
+)
+def test_only_code_at_kernel_addresses_is_guarded(flags_of, directory, name, guarded):
+    assert is_guarded(flags_of(directory, name)) == guarded
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "scripts/kisolate/{}/loads.cpp",
+        "scripts/kisolate/{}/plugin.h",
+        "scripts/kisolate/sequences.h",
+        "include/kisolate/guards.h",
+    ],
+)
+def test_a_plugin_change_changes_the_command_line(tree, compiler, flags_of, name):
+    def plugin_now():
+        return plugin_in(ask_kbuild(compiler, RET2USR, ".", "$(_c_flags)", tree.source))
+
+    assert plugin_now() == plugin_in(flags_of("probe", "plain.o"))
+    source = tree.source / name.format(compiler.plugin_sources)
+    original = source.rename(source.with_name("original"))
+    try:
+        source.write_text(original.read_text() + "\n")
+        changed = plugin_now()
+    finally:
+        original.replace(source)
+    assert changed not in (None, plugin_now())
+
+
+def test_an_external_module_needs_the_kernels_compiler(tree, compiler, flags_of, tmp_path):
+    (tmp_path / "Kbuild").touch()
+    right = [*VARIABLES[compiler], f"M={tmp_path}", "./"]
+    wrong = CLANG if compiler == GCC else GCC
+
+    output = failed(tree.make(*right, f"CC={wrong.command}"))
+    assert "kisolate: modules for this kernel must be built with" in output
+    assert f"CC={wrong.command}" in output
+    succeeded(tree.make(*right))

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""`make kisolate.config` gives every mechanism, or says what is in the way."""
+
+import shutil
+
+import pytest
+from rig.toolchain import LLVM_VERSION
+
+from .commands import failed, succeeded
+from .compilers import CLANG, COMPILERS, GCC
+from .trees import BASE_CONFIG, EVERYTHING, VARIABLES, Tree
+
+HARDENING = {"SLAB_BUCKETS", "RANDOM_KMALLOC_CACHES", "HARDENED_USERCOPY", "X86_KERNEL_IBT"}
+HEADER_PACKAGES = {GCC: "gcc-12-plugin-dev", CLANG: f"llvm-{LLVM_VERSION}-dev"}
+
+
+@pytest.fixture
+def headerless(compiler, tmp_path):
+    """Make variables for a compiler whose plugin headers are not installed."""
+    wrapper = tmp_path / "cc"
+    wrapper.write_text(
+        "#!/bin/sh\n"
+        'case "$*" in\n'
+        "*-print-file-name=plugin*) echo plugin ;;\n"
+        "*-print-resource-dir*) echo /nonexistent/lib/clang/0 ;;\n"
+        f'*) exec {compiler.command} "$@" ;;\n'
+        "esac\n"
+    )
+    wrapper.chmod(0o755)
+    return [*VARIABLES[compiler], f"CC={wrapper}"]
+
+
+def test_fragment_without_an_output_directory(tree):
+    in_place = Tree(tree.source, tree.source)
+    in_place.seed(*BASE_CONFIG)
+    try:
+        succeeded(in_place.make("kisolate.config"))
+        assert in_place.enabled() >= EVERYTHING
+    finally:
+        # O= refuses a configured source tree.
+        (tree.source / ".config").unlink()
+        for directory in ("include/config", "include/generated"):
+            shutil.rmtree(tree.source / directory, ignore_errors=True)
+
+
+@pytest.mark.parametrize(
+    "order", ["kisolate.config hardening.config", "hardening.config kisolate.config"]
+)
+def test_fragment_merges_with_hardening(tree, order):
+    tree.seed(*BASE_CONFIG)
+    succeeded(tree.make(*order.split()))
+    assert tree.enabled() >= EVERYTHING | HARDENING
+
+
+@pytest.mark.parametrize(
+    ("compiler", "lines", "symbol", "cause"),
+    [
+        (GCC, ["CONFIG_MODULES=n"], "KISOLATE_SLAB", "CONFIG_MODULES"),
+        (GCC, ["CONFIG_EXPERT=y", "CONFIG_SLUB_TINY=y"], "KISOLATE_SLAB", "CONFIG_SLUB_TINY"),
+        (
+            GCC,
+            ["CONFIG_FUNCTION_TRACER=y", "CONFIG_FTRACE=y", "CONFIG_DYNAMIC_FTRACE=n"],
+            "KISOLATE_CFI_RETURNS",
+            "DYNAMIC_FTRACE",
+        ),
+        (GCC, ["CONFIG_64BIT=n"], "KISOLATE", "x86-64"),
+        (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "KISOLATE_RET2USR", "LTO"),
+    ],
+    ids=["no-modules", "slub-tiny", "static-ftrace", "32-bit", "lto"],
+)
+def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbol, cause):
+    tree.seed(*BASE_CONFIG, *lines)
+    output = failed(tree.make(*VARIABLES[compiler], "kisolate.config"))
+    (complaint,) = [line for line in output.splitlines() if f"CONFIG_{symbol} is not on" in line]
+    assert cause in complaint
+
+
+@pytest.mark.parametrize("compiler", COMPILERS, ids=lambda compiler: compiler.name)
+def test_missing_headers_are_named_and_lose_no_option(tree, compiler, headerless):
+    tree.seed(*BASE_CONFIG)
+    # This runs olddefconfig before it complains.
+    assert HEADER_PACKAGES[compiler] in failed(tree.make(*headerless, "kisolate.config"))
+    assert tree.enabled() >= EVERYTHING
+    assert HEADER_PACKAGES[compiler] in failed(tree.make(*headerless, "scripts"))
