@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where a function goes when its return address does not follow a direct call
+ * to it. The frequent cases are settled here, and the rest in rules.c.
+ *
+ * On entry, the stack is as at the function's RET, and %r11d is what the call
+ * site seems to call, less the function's address. Only %r11 and the flags may
+ * change, since the function may be __preserve_most.
+ */
+
+#include <kisolate/guards.h>
+#include <linux/linkage.h>
+#include <asm/alternative.h>
+#include <asm/frame.h>
+#include <asm/nospec-branch.h>
+#include <asm/smap.h>
+
+/* As in KISOLATE_CALLER_CHECK, these do not make @symbol count as address-taken. */
+.macro immediate symbol
+	.reloc	., R_X86_64_32, \symbol + 0x100000000
+	.long	0
+.endm
+
+.macro cmpl_r11d symbol
+	.byte	0x41, 0x81, 0xfb
+	immediate \symbol
+.endm
+
+.macro subl_ecx symbol
+	.byte	0x81, 0xe9
+	immediate \symbol
+.endm
+
+/*
+ * A tag check ends in a UD2, and the call follows. @bytes are those of the UD2
+ * and the start of the call, which is @size bytes long.
+ */
+.macro checked_call bytes size
+	cmpl	$\bytes, -(2 + \size)(%rcx)
+	jne	1f
+	movl	-(12 + \size)(%rcx), %ecx
+	addl	-KISOLATE_TAG_OFFSET(%r11), %ecx
+	jne	.Lother_rules
+	popq	%rcx
+	RET
+1:
+.endm
+
+/* The assembly code at @entry ends in a jump to @function. %ecx is the call's target. */
+.macro jumped_to function entry
+	cmpl_r11d \function
+	jne	1f
+	subl_ecx \entry
+	addl	$CONFIG_FUNCTION_PADDING_BYTES, %ecx
+	cmpl	$CONFIG_FUNCTION_PADDING_BYTES, %ecx
+	jbe	.Lallow
+	jmp	.Lother_rules
+1:
+.endm
+
+	.section .noinstr.text, "ax"
+
+SYM_START(__kisolate_return, SYM_L_GLOBAL, SYM_F_ALIGN)
+	ANNOTATE_NOENDBR
+#ifdef CONFIG_CALL_THUNKS
+	/* Call depth tracking points direct calls into the function's padding. */
+	cmpl	$-CONFIG_FUNCTION_PADDING_BYTES, %r11d
+	jae	.Lreturn
+#endif
+	pushq	%rcx
+	movq	8(%rsp), %rcx
+	subl	%ecx, %r11d
+	subl	-4(%rcx), %r11d
+	negq	%r11
+
+	/* %rcx is the return address, and %r11 the function, except in early boot. */
+	checked_call 0xe82e0b0f, 6		/* cs call thunk */
+	checked_call 0xff410b0f, 3		/* call *%r11 */
+	checked_call 0xae0f0b0f, 6		/* lfence; call *%r11 */
+
+	addl	-4(%rcx), %ecx
+	jumped_to sync_regs, error_entry
+	jumped_to __switch_to, __switch_to_asm
+#ifdef CONFIG_IA32_EMULATION
+	jumped_to do_int80_emulation, int80_emulation
+#endif
+#ifdef CONFIG_ACPI_SLEEP
+	jumped_to restore_processor_state, do_suspend_lowlevel
+#endif
+#if defined(CONFIG_ARCH_HAS_COPY_MC) && defined(CONFIG_X86_MCE)
+	jumped_to copy_mc_fragile_handle_tail, copy_mc_fragile
+#endif
+
+.Lother_rules:
+	cmpb	$0, kisolate_returns_armed(%rip)
+	je	.Lallow
+
+	/* A new task's first switch returns to where copy_thread() said. */
+	cmpl_r11d __switch_to
+	jne	1f
+	cmpq	$ret_from_fork_asm, 8(%rsp)
+	je	.Lallow
+1:
+	FRAME_BEGIN
+	.irp reg, rax, rdx, rsi, rdi, r8, r9, r10, r11, rbx
+	pushq	%\reg
+	.endr
+	leaq	(FRAME_OFFSET + 10 * 8)(%rsp), %rdi
+	movq	%r11, %rsi
+	movq	%rbx, %rdx
+
+	/* The sanitizers' functions return with user access open. */
+	ALTERNATIVE "", "pushf; pop %rbx; clac", X86_FEATURE_SMAP
+	call	kisolate_return_allowed
+	ALTERNATIVE "", "push %rbx; popf", X86_FEATURE_SMAP
+
+	testb	%al, %al
+	.irp reg, rbx, r11, r10, r9, r8, rdi, rsi, rdx, rax
+	popq	%\reg
+	.endr
+	FRAME_END
+	jnz	.Lallow
+
+	popq	%rcx
+SYM_INNER_LABEL(__kisolate_return_trap, SYM_L_GLOBAL)
+	ANNOTATE_NOENDBR
+	ud1	%r11d, %ecx
+
+.Lallow:
+	popq	%rcx
+.Lreturn:
+	RET
+SYM_FUNC_END(__kisolate_return)
