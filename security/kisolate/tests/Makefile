@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-y					+= attempt.o log.o params_test.o report_test.o
+obj-$(CONFIG_MODULES)			+= note_test.o
+obj-$(CONFIG_KISOLATE_RET2USR)		+= ret2usr_test.o
+obj-$(CONFIG_KISOLATE_CFI)		+= cfi_calls_test.o
+obj-$(CONFIG_KISOLATE_CFI_RETURNS)	+= cfi_returns_test.o
+obj-$(CONFIG_KISOLATE_SLAB)		+= slab_test.o
+
+ifdef CONFIG_DYNAMIC_FTRACE
+obj-$(CONFIG_KISOLATE_CFI_RETURNS)	+= cfi_tracers_test.o
+endif

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+# The tests plant faults: run them in a disposable guest, as boots.toml says.
+# They need the modules in tools/testing/kisolate/modules to be installed.
+
+CFLAGS += -Wall -O1
+LDFLAGS += -static
+
+TEST_GEN_PROGS := allocators_test cfi_test interplay_test lifetime_test \
+	loader_test overflow_test parameters_test placement_test report_test \
+	ret2usr_test securityfs_test
+TEST_PROGS_EXTENDED := panic.sh
+TEST_FILES := boots.toml
+
+LOCAL_HDRS += fault.h guest.h harness.h slab.h
+EXTRA_CLEAN = $(OUTPUT)/guest.o
+
+include ../lib.mk
+
+$(TEST_GEN_PROGS): $(OUTPUT)/guest.o
+
+$(OUTPUT)/guest.o: guest.c guest.h
+	$(call msg,CC,,$@)
+	$(Q)$(COMPILE.c) $< -o $@

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A domain's memory: how it is counted, and what becomes of it at unload. */
+#include <glob.h>
+
+#include "slab.h"
+
+#define RETIRED		SECURITYFS "retired"
+#define PROBE		"kisolate_probe_c"
+#define LARGE_SIZE	16384
+#define IDLE_BUDGET	(64 * 1024)
+#define WARM_UP		20
+#define RELOADS		500
+/* The cached slabs and chunks of two CPUs; under 0.3 KiB for each reload. */
+#define SLACK_KIB	128
+
+FIXTURE(lifetime) {};
+
+FIXTURE_SETUP(lifetime)
+{
+	start_fresh(ALLOC);
+}
+
+FIXTURE_TEARDOWN(lifetime)
+{
+}
+
+TEST_F(lifetime, memory_follows_allocations)
+{
+	long objects = domain_memory(ALLOC, "slab_objects");
+	long bytes = domain_memory(ALLOC, "slab_bytes");
+	long pages = domain_memory(ALLOC, "page_bytes");
+	long caches = domain_memory(ALLOC, "caches");
+	long peak;
+
+	allocate(ALLOC, "core", 512, "kernel", 50);
+	EXPECT_EQ(objects, domain_memory(ALLOC, "slab_objects"));
+
+	allocate(ALLOC, "kmalloc", 1024, "kernel", 1000);
+	allocate(ALLOC, "own_cache", 64, "kernel", 7);
+	allocate(ALLOC, "kmalloc", LARGE_SIZE, "kernel", 3);
+	EXPECT_EQ(objects + 1007, domain_memory(ALLOC, "slab_objects"));
+	peak = domain_memory(ALLOC, "slab_bytes");
+	EXPECT_LE(bytes + 1000 * 1024, peak);
+	EXPECT_EQ(pages + 3 * LARGE_SIZE, domain_memory(ALLOC, "page_bytes"));
+	EXPECT_EQ(caches + 1, domain_memory(ALLOC, "caches"));
+
+	must(ALLOC, "FREE");
+	EXPECT_EQ(objects, domain_memory(ALLOC, "slab_objects"));
+	/* A cache keeps a few empty slabs. */
+	EXPECT_GT(peak / 2, domain_memory(ALLOC, "slab_bytes"));
+	EXPECT_EQ(pages, domain_memory(ALLOC, "page_bytes"));
+}
+
+TEST_F(lifetime, an_idle_module_costs_little)
+{
+	module_reload("kisolate_idle");
+	EXPECT_EQ(0, domain_memory("kisolate_idle", "caches"));
+	EXPECT_EQ(0, domain_memory("kisolate_idle", "slab_bytes"));
+	EXPECT_EQ(0, domain_memory("kisolate_idle", "page_bytes"));
+	EXPECT_LT(0, domain_memory("kisolate_idle", "metadata_bytes"));
+	EXPECT_GE(IDLE_BUDGET, domain_memory("kisolate_idle", "metadata_bytes"));
+}
+
+TEST_F(lifetime, core_code_frees_a_modules_objects)
+{
+	long objects = domain_memory(ALLOC, "slab_objects");
+
+	allocate(ALLOC, "kmalloc", 128, "kernel", 10);
+	allocate(ALLOC, "kmalloc", LARGE_SIZE, "kernel", 1);
+	must(ALLOC, "GIVE");
+	EXPECT_EQ(objects + 10, domain_memory(ALLOC, "slab_objects"));
+
+	must(KEEPER, "FREE core");
+	EXPECT_EQ(objects, domain_memory(ALLOC, "slab_objects"));
+	EXPECT_EQ(0, domain_memory(ALLOC, "page_bytes"));
+}
+
+TEST_F(lifetime, caches_go_at_unload)
+{
+	allocate(ALLOC, "kmalloc", 128, "kernel", 10);
+	ASSERT_LT(0, count_matches(read_text("/proc/slabinfo"), "@" ALLOC " "));
+	ASSERT_EQ(0, module_unload(ALLOC));
+	/* Unprompted: reading the retired file would reap them. */
+	EXPECT_TRUE(eventually(has_no_caches, ALLOC));
+	EXPECT_LINES(0, read_text(RETIRED), "^" ALLOC " ");
+}
+
+static void leave_behind(struct __test_metadata *_metadata, int size, int count)
+{
+	allocate(ALLOC, "kmalloc", size, "kernel", count);
+	must(ALLOC, "GIVE");
+	ASSERT_EQ(0, module_unload(ALLOC));
+	EXPECT_FALSE(exists(SECURITYFS "domains/" ALLOC));
+}
+
+TEST_F(lifetime, objects_outlive_their_module)
+{
+	leave_behind(_metadata, 128, 10);
+	EXPECT_LINES(10, module_state(KEEPER), "^" ALLOC " intact$");
+	expect_retired(_metadata, ALLOC, 10, 10 * 128);
+
+	must(KEEPER, "FREE core");
+	EXPECT_TRUE(is_forgotten(ALLOC));
+}
+
+TEST_F(lifetime, large_objects_outlive_their_module)
+{
+	leave_behind(_metadata, LARGE_SIZE, 2);
+	EXPECT_LINES(2, module_state(KEEPER), "^" ALLOC " intact$");
+	EXPECT_LINES(1, read_text(RETIRED), "^" ALLOC " [0-9]+ %d$", 2 * LARGE_SIZE);
+
+	must(KEEPER, "FREE core");
+	EXPECT_TRUE(is_forgotten(ALLOC));
+}
+
+TEST_F(lifetime, orphans_can_be_freed_through_rcu)
+{
+	leave_behind(_metadata, 128, 10);
+	ASSERT_FALSE(is_forgotten(ALLOC));
+	must(KEEPER, "FREE rcu");
+	EXPECT_TRUE(eventually(is_forgotten, ALLOC));
+}
+
+TEST_F(lifetime, unload_with_rcu_frees_pending)
+{
+	allocate(ALLOC, "kmalloc", 128, "kernel", 100);
+	allocate(ALLOC, "kmalloc", LARGE_SIZE, "kernel", 1);
+	must(ALLOC, "FREE_RCU");
+	ASSERT_EQ(0, module_unload(ALLOC));
+	EXPECT_TRUE(eventually(is_forgotten, ALLOC));
+}
+
+TEST_F(lifetime, a_reloaded_module_takes_its_caches_back)
+{
+	leave_behind(_metadata, 128, 10);
+	module_require(ALLOC);
+	EXPECT_LINES(0, read_text(RETIRED), "^" ALLOC " ");
+	EXPECT_EQ(10, domain_memory(ALLOC, "slab_objects"));
+
+	allocate(ALLOC, "kmalloc", 128, "kernel", 1);
+	EXPECT_EQ(11, domain_memory(ALLOC, "slab_objects"));
+	EXPECT_LINES(10, module_state(KEEPER), "^" ALLOC " intact$");
+
+	must(KEEPER, "FREE core");
+	ASSERT_EQ(0, module_unload(ALLOC));
+	EXPECT_TRUE(is_forgotten(ALLOC));
+}
+
+struct usage {
+	long slab_kib, percpu_kib, vmalloc_kib, caches, objects;
+};
+
+static struct usage settled_usage(void)
+{
+	struct usage usage = {};
+	char *meminfo, *slabinfo;
+	glob_t shrinkers;
+
+	/* Deferred frees finish; then empty slabs go, so that counts are exact. */
+	sleep(2);
+	if (glob("/sys/kernel/slab/*/shrink", 0, NULL, &shrinkers))
+		die("no slab caches in sysfs");
+	if (write_text("/proc/sys/vm/drop_caches", "2"))
+		die("cannot drop caches");
+	sleep(1);
+	for (size_t i = 0; i < shrinkers.gl_pathc; i++)
+		write_text(shrinkers.gl_pathv[i], "1");
+
+	meminfo = read_text("/proc/meminfo");
+	usage.slab_kib = field(meminfo, "Slab:");
+	usage.percpu_kib = field(meminfo, "Percpu:");
+	usage.vmalloc_kib = field(meminfo, "VmallocUsed:");
+
+	slabinfo = read_text("/proc/slabinfo");
+	for (char *line = strtok(slabinfo, "\n"); line; line = strtok(NULL, "\n")) {
+		long active;
+
+		if (sscanf(line, "%*s %ld", &active) == 1) {
+			usage.caches++;
+			usage.objects += active;
+		}
+	}
+	return usage;
+}
+
+static void reload_probe(int times)
+{
+	while (times--) {
+		module_require(PROBE);
+		if (module_unload(PROBE))
+			die("cannot unload " PROBE);
+	}
+}
+
+TEST(reloads_leak_nothing)
+{
+	struct usage before, after;
+
+	module_require(PROBE);
+	ASSERT_LE(2, domain_memory(PROBE, "caches"));
+	reload_probe(WARM_UP);
+	ASSERT_TRUE(is_forgotten(PROBE));
+	before = settled_usage();
+	reload_probe(RELOADS);
+	EXPECT_TRUE(is_forgotten(PROBE));
+	after = settled_usage();
+
+	TH_LOG("growth: Slab %ld KiB, Percpu %ld KiB, VmallocUsed %ld KiB, %ld objects",
+	       after.slab_kib - before.slab_kib, after.percpu_kib - before.percpu_kib,
+	       after.vmalloc_kib - before.vmalloc_kib, after.objects - before.objects);
+	EXPECT_EQ(before.caches, after.caches);
+	EXPECT_GE(before.slab_kib + SLACK_KIB, after.slab_kib);
+	EXPECT_GE(before.percpu_kib + SLACK_KIB / 4, after.percpu_kib);
+	EXPECT_GE(before.vmalloc_kib + SLACK_KIB, after.vmalloc_kib);
+	/* Catches a leak of one object a reload, however small. */
+	EXPECT_GT(before.objects + RELOADS / 2, after.objects);
+}
+
+TEST_HARNESS_MAIN
