@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Traffic through real drivers. network.sh has put two e1000 cards on one hub,
+ * the second in a network namespace of its own.
+ */
+#define _GNU_SOURCE
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <sched.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "driver.h"
+
+#define PEER_NAMESPACE "/tmp/peer-namespace"
+#define PEER_ADDRESS "192.0.2.2"
+/* No card has this neighbour's hardware address, so only sending is counted. */
+#define SINK_ADDRESS "192.0.2.3"
+#define PORT 9
+#define DATAGRAM_SIZE 64
+#define CHUNK_SIZE (64 * 1024)
+/* A chunk must fit, or send() would wait for its own caller. */
+#define SOCKET_BUFFER (8 * CHUNK_SIZE)
+#define BLOCK_SIZE 4096
+#define DISK_BLOCKS 256
+
+static alignas(BLOCK_SIZE) char buffer[CHUNK_SIZE];
+static unsigned long operations;
+static int fd, receiver;
+
+static struct sockaddr_in address_of(const char *host)
+{
+	return (struct sockaddr_in){
+		.sin_family = AF_INET,
+		.sin_port = htons(PORT),
+		.sin_addr.s_addr = inet_addr(host),
+	};
+}
+
+static int connect_to(int type, const char *host)
+{
+	struct sockaddr_in address = address_of(host);
+	int sock = socket(AF_INET, type, 0);
+
+	REQUIRE(!connect(sock, (struct sockaddr *)&address, sizeof(address)));
+	return sock;
+}
+
+static unsigned long packets_sent(void)
+{
+	unsigned long packets;
+	FILE *file;
+
+	/* The driver reads the card's counters every two seconds. */
+	sleep(3);
+	file = fopen("/sys/class/net/eth0/statistics/tx_packets", "r");
+	REQUIRE(file && fscanf(file, "%lu", &packets) == 1);
+	fclose(file);
+	return packets;
+}
+
+static void udp_once(void)
+{
+	REQUIRE(send(fd, buffer, DATAGRAM_SIZE, 0) == DATAGRAM_SIZE);
+	operations++;
+}
+
+static void udp_row(void)
+{
+	unsigned long before = packets_sent(), sent;
+
+	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS);
+	measure_busy(udp_once, 100);
+	sent = packets_sent() - before;
+	if (sent < operations)
+		errx(1, "only %lu of %lu datagrams left the card", sent, operations);
+}
+
+static void set_option(int sock, int level, int option, int value)
+{
+	REQUIRE(!setsockopt(sock, level, option, &value, sizeof(value)));
+}
+
+static int listen_as_peer(void)
+{
+	struct sockaddr_in address = address_of(PEER_ADDRESS);
+	int home = open("/proc/self/ns/net", O_RDONLY);
+	int peer = open(PEER_NAMESPACE, O_RDONLY);
+	int sock;
+
+	REQUIRE(!setns(peer, CLONE_NEWNET));
+	sock = socket(AF_INET, SOCK_STREAM, 0);
+	set_option(sock, SOL_SOCKET, SO_RCVBUFFORCE, SOCKET_BUFFER);
+	REQUIRE(!bind(sock, (struct sockaddr *)&address, sizeof(address)));
+	REQUIRE(!listen(sock, 1));
+	REQUIRE(!setns(home, CLONE_NEWNET));
+	return sock;
+}
+
+/* One process plays both ends, so a sample covers every byte's whole way. */
+static void tcp_once(void)
+{
+	REQUIRE(send(fd, buffer, CHUNK_SIZE, 0) == CHUNK_SIZE);
+	REQUIRE(recv(receiver, buffer, CHUNK_SIZE, MSG_WAITALL) == CHUNK_SIZE);
+}
+
+static void tcp_row(void)
+{
+	int listener = listen_as_peer();
+
+	fd = connect_to(SOCK_STREAM, PEER_ADDRESS);
+	receiver = accept(listener, NULL, NULL);
+	REQUIRE(receiver >= 0);
+	set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, SOCKET_BUFFER);
+	/* Or the end of each chunk would wait for a delayed ACK. */
+	set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+	measure_busy(tcp_once, 1);
+}
+
+static void nvme_once(void)
+{
+	off_t block = operations++ % DISK_BLOCKS;
+
+	REQUIRE(pread(fd, buffer, BLOCK_SIZE, block * BLOCK_SIZE) == BLOCK_SIZE);
+}
+
+static void nvme_row(void)
+{
+	fd = open("/dev/nvme0n1", O_RDONLY | O_DIRECT);
+	if (fd < 0)
+		err(1, "/dev/nvme0n1");
+	measure_waiting(nvme_once);
+}
+
+const struct row device_rows[] = {
+	{ "udp", udp_row },
+	{ "tcp", tcp_row },
+	{ "nvme", nvme_row },
+	{}
+};

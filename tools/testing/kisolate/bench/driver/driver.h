@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KBENCH_DRIVER_H
+#define KBENCH_DRIVER_H
+
+#include <err.h>
+#include <stdint.h>
+
+#define SAMPLES 101
+
+/**
+ * struct row - one benchmark
+ * @name: as in the table of rows on the host
+ * @run: prepares it and reports its samples
+ */
+struct row {
+	const char *name;
+	void (*run)(void);
+};
+
+/* Each list ends with an empty entry. */
+extern const struct row calibration_rows[], syscall_rows[], device_rows[];
+extern const struct row kmalloc_rows[], memory_rows[];
+
+/* A call that failed would be quick, and so must never be measured. */
+#define REQUIRE(condition) do {			\
+	if (!(condition))			\
+		err(1, "%s", #condition);	\
+} while (0)
+
+typedef void (*operation_fn)(void);
+
+/* Under -icount shift=0 the time stamp counter counts instructions. */
+static inline uint64_t instructions(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+void report(double sample);
+void measure(operation_fn operation);
+void measure_busy(operation_fn operation, unsigned int batch);
+void measure_waiting(operation_fn operation);
+void set_policy(int policy);
+
+#endif /* KBENCH_DRIVER_H */

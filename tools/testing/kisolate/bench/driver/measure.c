@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Ways to count the instructions of an operation. */
+#define _GNU_SOURCE
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "driver.h"
+
+#define WARM_UP 16
+/*
+ * A million instructions or more lie between timer ticks. Batches are much
+ * shorter, so most hold no tick, and neither does their median.
+ */
+#define BATCH_INSTRUCTIONS 100000
+#define INSTRUCTIONS_PER_SPIN 2
+#define WAIT_ATTEMPTS (1000 * SAMPLES)
+#define CALIBRATION_LOOP 100000
+#define CALIBRATION_SAMPLES 11
+
+static uint64_t *spins;
+
+void set_policy(int policy)
+{
+	REQUIRE(!sched_setscheduler(0, policy, &(struct sched_param){}));
+}
+
+/*
+ * The counter runs on while the CPU is idle. So a process of the lowest
+ * priority takes all idle time, in a loop that counts its own instructions.
+ */
+static void start_idle_counter(void)
+{
+	pid_t child;
+
+	spins = mmap(NULL, sizeof(*spins), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(spins != MAP_FAILED);
+	child = fork();
+	REQUIRE(child >= 0);
+	if (!child) {
+		REQUIRE(!prctl(PR_SET_PDEATHSIG, SIGKILL));
+		set_policy(SCHED_IDLE);
+		asm volatile("1: incq %0; jmp 1b" : "+m" (*spins));
+	}
+	usleep(10000);
+}
+
+static uint64_t idle_instructions(void)
+{
+	return __atomic_load_n(spins, __ATOMIC_RELAXED) * INSTRUCTIONS_PER_SPIN;
+}
+
+static uint64_t busy_instructions(void)
+{
+	return instructions() - idle_instructions();
+}
+
+static double cost(uint64_t (*counter)(void), operation_fn operation, unsigned int batch)
+{
+	uint64_t start = counter();
+
+	for (unsigned int i = 0; i < batch; i++)
+		operation();
+	return (double)(int64_t)(counter() - start) / batch;
+}
+
+/* For an operation that leaves the CPU no idle time. */
+void measure(operation_fn operation)
+{
+	unsigned int batch;
+
+	cost(instructions, operation, WARM_UP);
+	batch = 1 + BATCH_INSTRUCTIONS / cost(instructions, operation, WARM_UP);
+	for (int i = 0; i < SAMPLES; i++)
+		report(cost(instructions, operation, batch));
+}
+
+/* For one that may wait. A batch should span several of the device's interrupts. */
+void measure_busy(operation_fn operation, unsigned int batch)
+{
+	start_idle_counter();
+	cost(busy_instructions, operation, WARM_UP * batch);
+	for (int i = 0; i < SAMPLES; i++)
+		report(cost(busy_instructions, operation, batch));
+}
+
+/*
+ * For one that waits for a host thread. That thread sometimes answers before
+ * the guest has gone to sleep, which is cheaper; those rounds are left out.
+ */
+void measure_waiting(operation_fn operation)
+{
+	int taken = 0;
+
+	start_idle_counter();
+	cost(busy_instructions, operation, WARM_UP);
+	for (int attempt = 0; taken < SAMPLES; attempt++) {
+		uint64_t idle = idle_instructions();
+		double sample = cost(busy_instructions, operation, 1);
+
+		if (attempt == WAIT_ATTEMPTS)
+			errx(1, "only %d of %d operations waited", taken, attempt);
+		if (idle_instructions() != idle) {
+			report(sample);
+			taken++;
+		}
+	}
+}
+
+static void known_loop(void)
+{
+	unsigned long rounds = CALIBRATION_LOOP / 2;
+
+	asm volatile("1: dec %0; jnz 1b" : "+r" (rounds) : : "cc");
+}
+
+/* Reads 1 if the counter counts instructions. */
+static void counter_row(void)
+{
+	for (int i = 0; i < CALIBRATION_SAMPLES; i++)
+		report(cost(instructions, known_loop, 1) / CALIBRATION_LOOP);
+}
+
+static void sleep_a_millisecond(void)
+{
+	usleep(1000);
+}
+
+/* The share of a sleep that is counted as work: near 0 if idle time is taken off. */
+static void idle_row(void)
+{
+	start_idle_counter();
+	for (int i = 0; i < CALIBRATION_SAMPLES; i++)
+		report(cost(busy_instructions, sleep_a_millisecond, 1) / 1000000);
+}
+
+const struct row calibration_rows[] = {
+	{ "counter", counter_row },
+	{ "idle", idle_row },
+	{}
+};

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ioctls of the kbench module's debugfs file, shared with the driver. */
+#ifndef KBENCH_H
+#define KBENCH_H
+
+#include <linux/ioctl.h>
+
+#define KBENCH_FILE "/sys/kernel/debug/kbench"
+
+/* The argument of these four is the number of iterations. */
+#define KBENCH_EMPTY_LOOP	_IO('k', 0)
+#define KBENCH_KMALLOC_CONSTANT	_IO('k', 1)
+#define KBENCH_KMALLOC_VARIABLE	_IO('k', 2)
+#define KBENCH_KMEMDUP		_IO('k', 3)
+/* Returns how many of those three allocations land in the module's slabs. */
+#define KBENCH_COUNT_LABELLED	_IO('k', 4)
+
+#endif /* KBENCH_H */

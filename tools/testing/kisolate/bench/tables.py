@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The rows, the columns and the comparisons between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from coverage_report.elf import Elf
+from rig.toolchain import CLANG, Toolchain
+
+INSTRUCTIONS = "instructions"
+KIB = "KiB"
+
+
+@dataclass(frozen=True)
+class Row:
+    """The guest runs @setup and then `kbench NAME`, unless @from_build gives the figure.
+
+    @modules are those that the row exercises: the column's features must be in force for them.
+    """
+
+    name: str
+    group: str
+    title: str
+    unit: str = INSTRUCTIONS
+    setup: str = ""
+    modules: tuple[str, ...] = ()
+    from_build: Callable[[Path], float] | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """@features must be on, and all others off. @fragments are in configs/.
+
+    @toolchain overrides the user's choice, and @stock is then the column built with the same.
+    """
+
+    name: str
+    title: str
+    flavour: str = "hardened"
+    features: frozenset[str] = frozenset()
+    cmdline: str = ""
+    fragments: tuple[str, ...] = ()
+    toolchain: Toolchain | None = None
+    stock: str = "stock"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """@column over @baseline; with @difference, @column less @baseline.
+
+    With @relative, each is first divided by its own stock column.
+    """
+
+    title: str
+    rows: tuple[str, ...]
+    column: str
+    baseline: str
+    target: float | None = None
+    difference: bool = False
+    relative: bool = False
+
+
+def text_kib(build: Path) -> float:
+    """From vmlinux.o, since the final link pads the text to 2 MiB boundaries."""
+    return sum(s.size for s in Elf(build / "vmlinux.o").sections if s.is_code) / 1024
+
+
+def functions_kib(build: Path) -> float:
+    """The sum of the functions' sizes, without the padding and tags in front of them."""
+    sizes = {
+        (symbol.section, symbol.value): symbol.size
+        for symbol in Elf(build / "vmlinux.o").symbols
+        if symbol.is_function and not symbol.name.startswith(("__cfi_", "__pfx_"))
+    }
+    return sum(sizes.values()) / 1024
+
+
+_NETWORK = "sh /bench/network.sh"
+_DISK = "modprobe nvme; sleep 2"
+_KBENCH = ("kbench",)
+
+# They run in this order: memory at boot first, and hundreds of modules last.
+ROWS = (
+    Row("text", "size", "kernel text", KIB, from_build=text_kib),
+    Row("functions", "size", "sum of function sizes", KIB, from_build=functions_kib),
+    Row("boot-memory", "size", "memory in use after boot", KIB),
+    Row("null", "syscalls", "null (getppid)"),
+    Row("read", "syscalls", "read"),
+    Row("write", "syscalls", "write"),
+    Row("fstat", "syscalls", "fstat"),
+    Row("open-close", "syscalls", "open+close"),
+    Row("sigaction", "syscalls", "sigaction"),
+    Row("select", "syscalls", "select, 100 descriptors"),
+    Row("page-fault", "syscalls", "page fault"),
+    Row("pipe", "syscalls", "pipe round trip"),
+    Row("unix", "syscalls", "UNIX socket round trip"),
+    Row("fork-exit", "syscalls", "fork+exit"),
+    Row("fork-exec", "syscalls", "fork+exec"),
+    Row("kmalloc-constant", "kmalloc", "kmalloc+kfree, constant size", modules=_KBENCH),
+    Row("kmalloc-variable", "kmalloc", "kmalloc+kfree, variable size", modules=_KBENCH),
+    Row("kmemdup", "kmalloc", "kmemdup+kfree", modules=_KBENCH),
+    Row("udp", "devices", "e1000 UDP send, 64 bytes", setup=_NETWORK, modules=("e1000",)),
+    Row("tcp", "devices", "e1000 TCP stream, 64 KiB", setup=_NETWORK, modules=("e1000",)),
+    Row("nvme", "devices", "NVMe read, 4 KiB", setup=_DISK, modules=("nvme", "nvme_core")),
+    Row("module-bare", "modules", "module, no allocator", KIB, modules=("kbench_bare_255",)),
+    Row("module-idle", "modules", "module, kmalloc unused", KIB, modules=("kbench_idle_255",)),
+)
+
+# The geometric mean of this group, given only when all of its rows ran.
+HEADLINE = Row("mean", "syscalls", "system calls, geometric mean")
+
+_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab"})
+
+
+def _alone(feature: str, *needs: str) -> Column:
+    features = frozenset({feature, *needs})
+    title = f"built with {' and '.join(sorted(features))} alone"
+    return Column(f"{feature}-only", title, features=features, fragments=(f"only-{feature}",))
+
+
+COLUMNS = (
+    Column("stock", "no kisolate", flavour="stock"),
+    _alone("ret2usr"),
+    _alone("slab"),
+    _alone("cfi"),
+    _alone("cfi-returns", "cfi"),
+    Column("hardened", "every mechanism", features=_EVERY_FEATURE),
+    Column(
+        "off=slab",
+        "hardened, booted with kisolate.off=slab",
+        features=_EVERY_FEATURE - {"slab"},
+        cmdline="kisolate.off=slab",
+    ),
+    Column("stock-clang", "no kisolate, Clang", "stock", toolchain=CLANG, stock="stock-clang"),
+    Column(
+        "kcfi",
+        "upstream's CFI_CLANG; its ratios are against stock-clang",
+        "stock",
+        fragments=("kcfi",),
+        toolchain=CLANG,
+        stock="stock-clang",
+    ),
+)
+STOCK_OF = {column.name: column.stock for column in COLUMNS}
+
+_KMALLOC = ("kmalloc-constant", "kmalloc-variable", "kmemdup")
+_MODULES = ("module-bare", "module-idle")
+
+COMPARISONS = (
+    Comparison("ret2usr against stock", ("mean",), "ret2usr-only", "stock", 1.07),
+    Comparison("slab against stock", _KMALLOC, "slab-only", "stock", 1.05),
+    Comparison("Memory of a module beyond stock", _MODULES, "slab-only", "stock", 64, True),
+    Comparison("cfi's ratio against kCFI's", ("mean",), "cfi-only", "kcfi", 1, relative=True),
+    Comparison("Calls and returns against stock", ("mean",), "cfi-returns-only", "stock", 1.14),
+    Comparison("Their text against stock", ("functions",), "cfi-returns-only", "stock", 1.18),
+    Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),
+)

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The benchmark's host side: what it refuses, its sums and its verdicts."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import bench
+import pytest
+from bench import __main__ as command
+from bench.measure import config_differences
+from bench.printing import as_json, as_text
+from bench.results import Figure, Results
+from bench.tables import COLUMNS, COMPARISONS, HEADLINE, ROWS
+from bench.transcript import Transcript, script
+from rig.errors import RigError
+
+COLUMN = {column.name: column for column in COLUMNS}
+UDP = [row for row in ROWS if row.name == "udp"]
+STOCK = """\
+kbench: samples counter 1.00005 1.00005 1.2
+kbench: samples idle 0.006
+kbench: samples labelled 0
+kbench: mitigation mds Not affected
+kbench: mitigation spectre_v2 Mitigation: Retpolines; BHI: Not affected
+"""
+HARDENED = f"""\
+{STOCK.replace("labelled 0", "labelled 3")}
+kbench: feature ret2usr on
+kbench: feature slab on
+kbench: feature cfi on
+kbench: feature cfi-returns on
+kbench: feature caps off (not built)
+kbench: violations ret2usr 0
+kbench: domain kbench ret2usr
+kbench: domain kbench cfi
+kbench: domain kbench cfi-returns
+kbench: domain kbench slab
+kbench: domain e1000 ret2usr
+kbench: domain e1000 cfi
+kbench: domain e1000 cfi-returns
+kbench: domain e1000 slab
+"""
+
+
+def results(**scales):
+    """Every row costs 100 on stock, and 100 times its scale in another column."""
+    made = Results({"boots": "1"})
+    for name, scale in ({"stock": 1} | scales).items():
+        made.add(name.replace("_", "-"), {row.name: Figure.of([[100 * scale]]) for row in ROWS})
+    return made
+
+
+def test_sound_boots_are_accepted():
+    Transcript(STOCK).verify(COLUMN["stock"], UDP)
+    Transcript(HARDENED).verify(COLUMN["hardened"], UDP)
+    assert list(Transcript(STOCK).mitigations()) == ["spectre_v2"]
+
+
+@pytest.mark.parametrize(
+    ("column", "output", "message"),
+    [
+        ("hardened", STOCK, "has no kisolate"),
+        ("stock", STOCK + "kbench: feature slab off (not built)", "has kisolate"),
+        ("off=slab", HARDENED, "the kernel has"),
+        ("hardened", HARDENED.replace("slab on", "slab off (kisolate.off)"), "the kernel has"),
+        ("hardened", HARDENED.replace("caps off (not built)", "caps on"), "the kernel has"),
+        ("hardened", HARDENED.replace("e1000 slab", "other slab"), "e1000 has"),
+        ("hardened", HARDENED.replace("labelled 3", "labelled 2"), "2 of 3"),
+        ("stock", STOCK.replace("labelled 0", "labelled 3"), "3 of 3"),
+        ("hardened", HARDENED.replace("ret2usr 0", "ret2usr 7"), "7 ret2usr violations"),
+        ("stock", STOCK.replace("1.00005", "2.4"), "counter advances by 2.4"),
+        ("stock", STOCK.replace("0.006", "1.0"), "of a sleep"),
+        ("stock", STOCK.replace("0.006", "-0.5"), "of a sleep"),
+        ("stock", STOCK.replace("idle 0.006", "idle"), "no samples for idle"),
+    ],
+)
+def test_unsound_boot_is_refused(column, output, message):
+    with pytest.raises(RigError, match=message):
+        Transcript(output).verify(COLUMN[column], UDP)
+
+
+def test_only_our_own_symbols_may_differ():
+    stock = {"SMP": "y", "HZ": "250", "KASAN": "n"}
+    assert not config_differences(stock, {"SMP": "y", "HZ": "250", "KISOLATE_SLAB": "y"})
+    assert config_differences(stock, {"HZ": "100", "KASAN": "y"}) == ["HZ", "KASAN", "SMP"]
+
+
+def test_figure_ignores_ticks_and_reports_spread():
+    figure = Figure.of([[100, 100, 100, 100, 9000], [90, 99, 110, 121, 130], [105]])
+    assert figure.value == 105
+    assert figure.drift == pytest.approx(10 / 105)
+    assert figure.scatter == pytest.approx(22 / 110)
+
+
+def test_headline_is_the_geometric_mean_of_all_twelve_calls():
+    figures = {row.name: Figure.of([[1]]) for row in ROWS}
+    figures |= {"null": Figure.of([[2**12]]), "udp": Figure.of([[999]])}
+    made = Results()
+    made.add("stock", figures)
+    assert made.columns["stock"]["mean"].value == pytest.approx(2)
+    del figures["read"]
+    made.add("stock", figures)
+    assert "mean" not in made.columns["stock"]
+
+
+def test_targets_stand_beside_their_figures():
+    made = results(slab_only=1.7, ret2usr_only=1.06)
+    text = as_text(made)
+    assert re.search(r"geometric mean +1\.060x +target 1\.07x: met", text)
+    assert re.search(r"constant size +1\.700x +target 1\.05x: MISSED", text)
+    assert re.search(r"geometric mean +not measured +target 1\.14x\n", text)
+    assert re.search(r"no allocator +\+70\.0 KiB +target 64 KiB: MISSED", text)
+    [ret2usr] = [c for c in json.loads(as_json(made))["comparisons"] if c["target"] == 1.07]
+    assert (ret2usr["ratio"], ret2usr["met"]) == (pytest.approx(1.06), True)
+
+
+@pytest.mark.parametrize(("kcfi", "outcome"), [(0.55, "0.955x .*met"), (0.51, "1.029x .*MISSED")])
+def test_kcfi_is_measured_against_its_own_compilers_stock(kcfi, outcome):
+    text = as_text(results(cfi_only=1.05, stock_clang=0.5, kcfi=kcfi))
+    assert re.search(rf"null.* 50\.0 +{100 * kcfi:.1f} {2 * kcfi:.3f}x", text)
+    assert re.search(rf"kCFI's.*\n.*geometric mean +{outcome}", text)
+
+
+@pytest.mark.parametrize(
+    ("scale", "arguments", "status"),
+    [(1.08, ["--check"], 1), (1.08, [], 0), (1.06, ["--check"], 0)],
+)
+def test_exit_status(monkeypatch, scale, arguments, status):
+    monkeypatch.setattr(command, "measure", lambda *_: results(ret2usr_only=scale))
+    assert command.main(arguments) == status
+
+
+def test_selection(monkeypatch, capsys):
+    def measure(columns, rows, *_):
+        raise RigError(" ".join(item.name for item in (*columns, *rows)))
+
+    monkeypatch.setattr(command, "measure", measure)
+    assert command.main(["--row", "devices", "--row", "null", "--column", "slab-only"]) == 2
+    assert capsys.readouterr().err == "bench: slab-only null udp tcp nvme\n"
+
+
+@pytest.mark.parametrize("arguments", [["--row", "nul"], ["--column", "x"], ["--boots", "0"]])
+def test_bad_arguments(arguments, capsys):
+    with pytest.raises(SystemExit):
+        command.main(arguments)
+    assert f"{arguments[0]}" in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_tables_agree_with_each_other_and_with_the_driver():
+    package = Path(bench.__file__).parent
+    for comparison in COMPARISONS:
+        assert {comparison.column, comparison.baseline} <= COLUMN.keys()
+        assert set(comparison.rows) <= {row.name for row in (*ROWS, HEADLINE)}
+    for column in COLUMNS:
+        assert all((package / f"../configs/{name}.config").exists() for name in column.fragments)
+    driver = "".join(source.read_text() for source in package.glob("driver/*.c"))
+    commands = script([row for row in ROWS if not row.from_build])
+    subprocess.run(["sh", "-n"], input=commands, text=True, check=True)
+    assert set(re.findall(r"\./kbench (\S+)", commands)) == set(re.findall(r'\{ "(.+)", ', driver))
