@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What "make check", "make test" and "make test-all" consist of."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from . import coverage
+from .boots import boots_for, load_boots
+from .errors import RigError
+from .files import read_or_empty, write_if_changed
+from .kernel import Kernel
+from .lint import Linter
+from .paths import REPO, tree_cache
+from .process import say
+from .repository import fingerprint, project_files
+from .samecode import assert_same_code
+from .source import origin, prepare_source
+from .sparse import check_runtime
+from .suite import Tally, run_boots
+from .toolchain import CLANG, GCC, Toolchain, other_toolchain, selected_toolchain
+
+Shard = Callable[[Tally], object]
+
+
+def check(tally: Tally, only: Sequence[str] = ()) -> None:
+    checks = Linter(REPO, project_files(REPO), prepare_source(overlaid=False)).checks()
+    if unknown := [name for name in only if name not in checks]:
+        raise RigError(f"no check is called {unknown[0]!r}; there are: {', '.join(checks)}")
+    for name in only or checks:
+        tally.step(f"check: {name}", checks[name])
+
+
+def _build(tally: Tally, kernel: Kernel) -> bool:
+    return tally.step(f"{kernel.name}: build", kernel.build)
+
+
+def _test_kernel(kernel: Kernel, tally: Tally, slow: bool = True, sparse: bool = False) -> None:
+    boots = load_boots()
+    if not _build(tally, kernel):
+        return
+    run_boots(tally, kernel, boots_for(kernel, boots, slow))
+    if kernel.settings().get("KISOLATE_PLUGIN") == "y":
+        tally.step(f"{kernel.name}: coverage", partial(coverage.report, kernel))
+    if sparse:
+        tally.step(f"{kernel.name}: sparse", partial(check_runtime, kernel))
+
+
+def test(tally: Tally) -> None:
+    toolchain = selected_toolchain()
+    check(tally)
+    _test_kernel(Kernel("hardened", "full", toolchain), tally, slow=False, sparse=True)
+    _test_kernel(Kernel("hardened", "minimal", other_toolchain(toolchain)), tally, slow=False)
+
+
+def _disabled_equals_stock(toolchain: Toolchain, tally: Tally) -> None:
+    stock, disabled = (Kernel(flavour, "minimal", toolchain) for flavour in ("stock", "disabled"))
+    if _build(tally, stock) and _build(tally, disabled):
+        tally.step(
+            f"{disabled.name}: code equals stock", partial(assert_same_code, stock, disabled)
+        )
+
+
+def shards() -> dict[str, Shard]:
+    """Each builds one full kernel at most, to stay under an hour on two cores."""
+    toolchain = selected_toolchain()
+    variants = {
+        name: partial(_test_kernel, Kernel("hardened", "full", toolchain, (name,)), slow=False)
+        for name in ("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "debug", "kasan")
+    }
+    return {
+        "full-gcc": partial(_test_kernel, Kernel("hardened", "full", GCC)),
+        "full-clang": partial(_test_kernel, Kernel("hardened", "full", CLANG)),
+        "stock": partial(_test_kernel, Kernel("stock", "full", toolchain)),
+        "disabled": partial(_disabled_equals_stock, toolchain),
+        **variants,
+    }
+
+
+def sources_identity() -> str:
+    """Changes with anything that a shard's result depends on."""
+    names = [name for name in project_files(REPO) if name.suffix not in (".md", ".rst")]
+    return f"{origin()} {selected_toolchain().name} {fingerprint(REPO, names)}"
+
+
+def run_shards(tally: Tally, chosen: dict[str, Shard], identity: str) -> None:
+    for name, shard in chosen.items():
+        stamp = tree_cache() / "shards" / name
+        if read_or_empty(stamp) == identity:
+            tally.step(f"shard {name}: passed earlier with these sources", lambda: None)
+            continue
+        say(f"shard {name}")
+        passed, failed = tally.passed, len(tally.failures)
+        shard(tally)
+        if tally.passed > passed and len(tally.failures) == failed:
+            write_if_changed(stamp, identity.encode())

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The test guest: the kselftest suite, the planted-fault modules and the driver workload."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from . import kbuild
+from .files import files_under, mirror, remove_tree, write_if_changed
+from .initramfs import Initramfs, build_external_modules
+from .kernel import Kernel
+from .locks import locked
+from .paths import GUEST, REPO, SELFTESTS, TEST_MODULES, path_tag, tree_cache
+from .process import run
+
+_FEATURES = {
+    "KISOLATE": "core",
+    "KISOLATE_RET2USR": "ret2usr",
+    "KISOLATE_CFI": "cfi",
+    "KISOLATE_CFI_RETURNS": "cfi-returns",
+    "KISOLATE_SLAB": "slab",
+}
+_FRAMEWORK = ("lib.mk", "kselftest.h", "kselftest_harness.h", "kselftest/ktap_helpers.sh")
+
+
+def _add_selftests(root: Initramfs) -> None:
+    """Build the suite in a skeleton of the kernel tree, which leaves the real one clean."""
+    stage = tree_cache() / "guest" / f"selftests-{path_tag(REPO)}"
+    suite = stage / SELFTESTS.relative_to(REPO)
+    installed = stage / "installed"
+    with locked(stage):
+        for directory in (SELFTESTS, TEST_MODULES):
+            mirror(directory, stage / directory.relative_to(REPO))
+        for name in _FRAMEWORK:
+            path = Path("tools/testing/selftests", name)
+            write_if_changed(stage / path, (root.kernel.source / path).read_bytes())
+        remove_tree(installed)
+        arguments = ["-C", str(suite), f"INSTALL_PATH={installed}", "install"]
+        kbuild.make("build the kselftest suite", arguments, suite)
+        root.add_tree("/kselftest", installed)
+
+
+def add_workload(root: Initramfs) -> None:
+    """Put guest/ in /guest, with each C file compiled."""
+    # From the configuration, so that the guest need not take the kernel's word for it.
+    settings = root.kernel.settings()
+    features = [name for symbol, name in _FEATURES.items() if settings.get(symbol) == "y"]
+    root.add_bytes("/guest/features", "".join(f"{name}\n" for name in features).encode())
+    for name in files_under(GUEST):
+        if name.suffix == ".c":
+            root.add_program(f"/guest/{name.stem}", GUEST / name)
+        elif name.suffix == ".sh":
+            root.add_bytes(f"/guest/{name}", (GUEST / name).read_bytes(), executable=True)
+
+
+def _stripped_test_modules(kernel: Kernel) -> dict[str, bytes]:
+    modules = build_external_modules(kernel, TEST_MODULES)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, data in modules.items():
+            Path(scratch, name).write_bytes(data)
+        run("strip test modules", ["sh", str(TEST_MODULES / "strip.sh"), scratch])
+        return {name: Path(scratch, name).read_bytes() for name in modules}
+
+
+def _add_stress_ng(root: Initramfs) -> None:
+    program = "/usr/bin/stress-ng"
+    for path in (program, *re.findall(r"/\S+", run("ldd stress-ng", ["ldd", program]))):
+        root.add_file(path, Path(path))
+
+
+def _add_ftracetest(root: Initramfs) -> None:
+    root.add_tree("/guest/ftrace", root.kernel.source / "tools/testing/selftests/ftrace")
+
+
+TOOLS = {"stress-ng": _add_stress_ng, "ftracetest": _add_ftracetest}
+
+
+def demo_guest(kernel: Kernel) -> Initramfs:
+    """Needs no tool beyond the kernel's own compiler."""
+    root = Initramfs(kernel, (TEST_MODULES,))
+    add_workload(root)
+    return root
+
+
+def full_guest(kernel: Kernel, module_dirs: tuple[Path, ...] = ()) -> Initramfs:
+    root = Initramfs(kernel, module_dirs, _stripped_test_modules(kernel))
+    _add_selftests(root)
+    add_workload(root)
+    return root

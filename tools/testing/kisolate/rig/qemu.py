@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The emulated machine, as a QEMU command line."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from .process import run
+
+OVMF_CODE = Path("/usr/share/OVMF/OVMF_CODE_4M.fd")
+OVMF_VARS = Path("/usr/share/OVMF/OVMF_VARS_4M.fd")
+_DISK_SIZE = "64M"
+# A panic restarts the machine at once, which -no-reboot turns into an exit.
+_BASE_CMDLINE = "console=ttyS0 loglevel=7 panic=-1 printk.devkmsg=on kunit.enable=0"
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The default CPU has neither SMEP nor SMAP, with KVM as without."""
+
+    cpu: str = "qemu64"
+    cmdline: str = ""
+    cpus: int = 2
+    memory_mib: int = 768
+    # Two e1000 on one hub, and an NVMe disk that holds an empty ext4.
+    devices: bool = False
+    ovmf: bool = False
+    # One CPU, never KVM, and a guest nanosecond is one instruction.
+    icount: bool = False
+    # Under emulation, a host thread for each CPU. Without it the CPUs take turns, which avoids
+    # a race in QEMU 7.2: one CPU can go on running an INT3 that the other has patched away.
+    parallel: bool = False
+    timeout: int = 600
+    qemu_arguments: tuple[str, ...] = ()
+
+
+def escaped(path: Path) -> str:
+    """A path inside a QEMU option list."""
+    return str(path).replace(",", ",,")
+
+
+def _devices(scratch: Path) -> list[str]:
+    disk = scratch / "disk.img"
+    run("make the guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
+    arguments = ["-drive", f"file={escaped(disk)},format=raw,if=none,id=disk,cache=unsafe"]
+    arguments += ["-device", "nvme,drive=disk,serial=kisolate"]
+    for port in range(2):
+        arguments += ["-netdev", f"hubport,id=port{port},hubid=0"]
+        arguments += ["-device", f"e1000,netdev=port{port},romfile="]
+    return arguments
+
+
+def _firmware(scratch: Path) -> list[str]:
+    variables = scratch / "vars.fd"
+    shutil.copyfile(OVMF_VARS, variables)
+    return [
+        *("-drive", f"if=pflash,format=raw,readonly=on,file={OVMF_CODE}"),
+        *("-drive", f"if=pflash,format=raw,file={escaped(variables)}"),
+    ]
+
+
+def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list[str]:
+    """All but the serial ports. Disk and firmware files are made beside @initrd."""
+    cpus = 1 if machine.icount else machine.cpus
+    return [
+        "qemu-system-x86_64",
+        *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"),
+        *("-accel", "kvm" if kvm else f"tcg,thread={'multi' if machine.parallel else 'single'}"),
+        *("-cpu", machine.cpu, "-m", str(machine.memory_mib)),
+        # Without ACPI the kernel reads the MP table, which lists one CPU a socket.
+        *("-smp", f"{cpus},sockets={cpus}"),
+        *("-kernel", str(image), "-initrd", str(initrd)),
+        *("-append", f"{_BASE_CMDLINE} {machine.cmdline}".strip()),
+        *(("-icount", "shift=0,sleep=off") if machine.icount else ()),
+        *(_devices(initrd.parent) if machine.devices else ()),
+        *(_firmware(initrd.parent) if machine.ovmf else ()),
+        *machine.qemu_arguments,
+    ]

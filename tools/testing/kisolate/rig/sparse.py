@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs sparse on kisolate's kernel code, and makes sure that it really ran."""
+
+import re
+from pathlib import Path
+
+from . import kbuild
+from .errors import RigError
+from .files import write_if_changed
+from .kernel import Kernel
+from .paths import building_disabled, tree_cache
+from .process import build_environment, run
+
+_RUNTIME = "security/kisolate"
+_OPTIONS = ("C=2", "CF=-Wsparse-error")
+_CHECKED = re.compile(r"^  CHECK +(\S+)$", re.MULTILINE)
+_CANARY = b"""#include <linux/module.h>
+#include <linux/slab.h>
+int canary(int __user *pointer);
+int canary(int __user *pointer) { return *pointer; }
+MODULE_DESCRIPTION("A fault that sparse must find");
+MODULE_LICENSE("GPL");
+"""
+
+
+def prove_sparse_works(kernel: Kernel) -> None:
+    """A sparse that gives up on this kernel's headers would pass everything."""
+    work = tree_cache() / "guest" / kernel.name / "sparse-canary"
+    write_if_changed(work / "canary.c", _CANARY)
+    write_if_changed(work / "Kbuild", b"obj-m := canary.o\n")
+    command = ["make", *kernel.make_arguments(), f"M={work}", *_OPTIONS, "canary.o"]
+    try:
+        run("sparse canary", command, env=build_environment())
+    except RigError as error:
+        if re.search(r"canary\.c:.*dereference of noderef expression", str(error)):
+            return
+        raise
+    raise RigError("sparse passed a dereference of a __user pointer, so it checks nothing")
+
+
+def unchecked_sources(output: str, built: Path) -> list[str]:
+    """The C files compiled under @built for which make's output shows no CHECK."""
+    checked = _CHECKED.findall(output)
+    compiled = [
+        source
+        for record in sorted(built.rglob(".*.o.cmd"))
+        for source in re.findall(r"^source_\S+ := (\S+\.c)$", record.read_text(), re.MULTILINE)
+        if Path(source).exists()
+    ]
+    if not compiled:
+        raise RigError(f"nothing was compiled under {built}")
+    return [source for source in compiled if source not in checked]
+
+
+def check_runtime(kernel: Kernel) -> None:
+    if building_disabled():
+        raise RigError("sparse runs make in the build directory: unset KISOLATE_NO_BUILD")
+    prove_sparse_works(kernel)
+    arguments = [*kernel.make_arguments(), *_OPTIONS, f"{_RUNTIME}/"]
+    output = kbuild.make(f"sparse {kernel.name}", arguments, kernel.build_dir)
+    if missed := unchecked_sources(output, kernel.build_dir / _RUNTIME):
+        raise RigError(f"sparse did not see: {', '.join(missed)}")

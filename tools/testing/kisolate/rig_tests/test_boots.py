@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+import subprocess
+
+import pytest
+from rig import matrix
+from rig.boots import boots_for, load_boots
+from rig.errors import RigError
+from rig.kernel import Kernel
+from rig.suite import Tally
+
+HEAD = '[[boot]]\nname = "a"\nkernels = ["hardened-full"]\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    def from_text(text):
+        (tmp_path / "boots.toml").write_text(text)
+        return load_boots((tmp_path / "boots.toml",))
+
+    return from_text
+
+
+def test_every_tested_kernel_has_boots():
+    for name in ("hardened-full", "hardened-minimal", "stock-full"):
+        assert boots_for(Kernel.parse(name), load_boots(), slow=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (HEAD + "test = 1", "unknown key 'test'"),
+        (HEAD + 'tests = "1"', "tests must be of type int"),
+        (HEAD + "tests = 1\nrun = [1]", "list of strings"),
+        (HEAD + 'run = ["true"]', "checks nothing"),
+        (HEAD + 'panic = "("', "boot a: missing"),
+        (HEAD + 'tests = 1\nfirmware = "bios"', "firmware"),
+        (HEAD.replace("full", "ful") + "tests = 1", "unknown kernel 'hardened-ful'"),
+        ((HEAD + "tests = 1\n") * 2, "has this name"),
+        ("[[boot]]\ntests = 1", "name is missing"),
+        ("[[boots]]", "expected"),
+        ("[[boot", "cannot read"),
+    ],
+)
+def test_mistake_is_named(load, text, expected):
+    with pytest.raises(RigError, match=expected):
+        load(text)
+
+
+def test_script_runs_all_commands_and_keeps_a_failure(load, tmp_path):
+    (boot,) = load(HEAD + """tests = 1\nrun = ["exit 3", "echo 'a  $b'"]""")
+    script = boot.script().replace("/kselftest", ".")
+    done = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (3, "# failed: exit 3\na  $b\n")
+
+
+@pytest.mark.parametrize(
+    ("keys", "kernel", "slow", "applies"),
+    [
+        ("", "hardened-minimal", True, False),
+        ("slow = true", "hardened-full", False, False),
+        ("slow = true", "hardened-full", True, True),
+        ('needs = ["OFF"]', "hardened-full", False, True),
+        ('needs = ["OFF"]', "hardened-full+x", False, False),
+        ('needs = ["ON", "!OFF"]', "hardened-full+x", False, True),
+        ('needs = ["!ON"]', "hardened-full+x", False, False),
+    ],
+)
+def test_which_boots_apply(load, keys, kernel, slow, applies):
+    kernel = Kernel.parse(kernel)
+    kernel.build_dir.mkdir(parents=True)
+    (kernel.build_dir / ".config").write_text("CONFIG_ON=y\n")
+    assert bool(boots_for(kernel, load(f"{HEAD}tests = 1\n{keys}"), slow)) == applies
+
+
+def fail():
+    raise RigError("broken")
+
+
+def test_closing_line_and_status(capsys):
+    tally = Tally()
+    assert tally.finish() == 1
+    tally.step("good", lambda: None)
+    assert tally.finish() == 0
+    tally.step("bad", fail)
+    assert tally.finish() == 1
+    assert capsys.readouterr().out.endswith("failed: bad\n1 passed, 1 failed\n")
+
+
+def test_shards_resume():
+    ran = []
+    shards = {
+        "good": lambda tally: tally.step("good", lambda: ran.append("good")),
+        "bad": lambda tally: (tally.step("a", lambda: ran.append("bad")), tally.step("b", fail)),
+    }
+    for identity in ("one", "one", "two"):
+        matrix.run_shards(Tally(), shards, identity)
+    assert ran == ["good", "bad", "bad", "good", "bad"]
