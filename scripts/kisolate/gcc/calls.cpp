@@ -25,6 +25,13 @@ namespace
 /* On a function it is __nocfi. On the type of a call, it means that it came from one. */
 const char nocfi[] = "kisolate_nocfi";
 
+gcall *as_indirect_call(gimple *stmt)
+{
+	gcall *call = dyn_cast<gcall *>(stmt);
+
+	return call && !gimple_call_internal_p(call) && !gimple_call_fndecl(call) ? call : nullptr;
+}
+
 const pass_data nocfi_pass_data = { GIMPLE_PASS, "kisolate_nocfi", OPTGROUP_NONE, TV_NONE };
 
 struct nocfi_pass : gimple_opt_pass {
@@ -43,14 +50,14 @@ struct nocfi_pass : gimple_opt_pass {
 
 		FOR_EACH_BB_FN(block, fn) {
 			for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
-				mark(dyn_cast<gcall *>(gsi_stmt(at)));
+				mark(as_indirect_call(gsi_stmt(at)));
 		}
 		return 0;
 	}
 
 	static void mark(gcall *call)
 	{
-		if (!call || gimple_call_internal_p(call) || gimple_call_fndecl(call))
+		if (!call)
 			return;
 
 		tree type = gimple_call_fntype(call);
@@ -58,6 +65,40 @@ struct nocfi_pass : gimple_opt_pass {
 			tree_cons(get_identifier(nocfi), NULL_TREE, TYPE_ATTRIBUTES(type));
 
 		gimple_call_set_fntype(call, build_type_attribute_variant(type, attributes));
+	}
+};
+
+const pass_data merge_pass_data = { GIMPLE_PASS, "kisolate_merge", OPTGROUP_NONE, TV_NONE };
+
+/* Tail merging ignores the prototype of a call, so it is off where those differ. */
+struct merge_pass : gimple_opt_pass {
+	explicit merge_pass(gcc::context *context) : gimple_opt_pass(merge_pass_data, context)
+	{
+	}
+
+	unsigned int execute(function *fn) override
+	{
+		flag_tree_tail_merge =
+			opt_for_fn(fn->decl, flag_tree_tail_merge) && !mixes_prototypes(fn);
+		return 0;
+	}
+
+	static bool mixes_prototypes(function *fn)
+	{
+		tree seen = NULL_TREE;
+		basic_block block;
+
+		FOR_EACH_BB_FN(block, fn) {
+			for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+				gcall *call = as_indirect_call(gsi_stmt(at));
+
+				if (call && seen && gimple_call_fntype(call) != seen)
+					return true;
+				if (call)
+					seen = gimple_call_fntype(call);
+			}
+		}
+		return false;
 	}
 };
 
@@ -152,6 +193,11 @@ void register_nocfi_attribute(void *, void *)
 opt_pass *make_nocfi_pass(gcc::context *context)
 {
 	return new nocfi_pass(context);
+}
+
+opt_pass *make_merge_pass(gcc::context *context)
+{
+	return new merge_pass(context);
 }
 
 opt_pass *make_tag_pass(gcc::context *context)

@@ -42,8 +42,10 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
 		/* Asked for just then, a call's target is usually loaded straight into %r11. */
 		add_pass(name, kisolate::make_r11_pass(g), PASS_POS_INSERT_BEFORE, "ira");
 	}
-	if (kisolate::options.calls)
+	if (kisolate::options.calls) {
+		add_pass(name, kisolate::make_merge_pass(g), PASS_POS_INSERT_BEFORE, "pre");
 		add_pass(name, kisolate::make_tag_pass(g), PASS_POS_INSERT_AFTER, "vregs");
+	}
 
 	/* As late as can be, so that no optimization adds a site afterwards. */
 	if (kisolate::options.ret2usr)

@@ -21,6 +21,7 @@ namespace kisolate
 opt_pass *make_load_pass(gcc::context *context);
 opt_pass *make_branch_pass(gcc::context *context);
 opt_pass *make_nocfi_pass(gcc::context *context);
+opt_pass *make_merge_pass(gcc::context *context);
 opt_pass *make_tag_pass(gcc::context *context);
 opt_pass *make_r11_pass(gcc::context *context);
 
