@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+struct module;
 struct static_call_key;
 
 /**
@@ -31,7 +32,7 @@ static inline void kisolate_cfi_choose_mode(void) { }
 
 #endif /* CONFIG_KISOLATE_CFI */
 
-#ifdef CONFIG_KISOLATE_CFI_RETURNS
+#ifdef CONFIG_KISOLATE_RETURN_CHECKS
 
 /**
  * kisolate_cfi_redirect() - Let a function return to the direct callers of another.
@@ -55,13 +56,21 @@ void kisolate_cfi_redirect(const void *entry, const void *function);
  */
 void kisolate_cfi_static_call_update(const struct static_call_key *key, const void *function);
 
+/**
+ * kisolate_cfi_forget() - Drop what those two were told about a module.
+ * @mod: the module, which is going
+ */
+void kisolate_cfi_forget(const struct module *mod);
+
 #else
+
+static inline void kisolate_cfi_forget(const struct module *mod) { }
 
 static inline void kisolate_cfi_redirect(const void *entry, const void *function) { }
 
 static inline void kisolate_cfi_static_call_update(const struct static_call_key *key,
 						   const void *function) { }
 
-#endif /* CONFIG_KISOLATE_CFI_RETURNS */
+#endif /* CONFIG_KISOLATE_RETURN_CHECKS */
 
 #endif /* _KISOLATE_CFI_H */

@@ -47,6 +47,31 @@
 	"ud1 OFFSET(BASE), %esi\n7702:"
 
 /*
+ * Puts the shadow's bucket for the address in register "from" into register "to",
+ * both 32 bits wide. The multiplication is a shift that keeps its operand.
+ */
+#define KISOLATE_BUCKET_BITS	15
+#define __KISOLATE_BUCKET(from, to)	"imull $32, " from ", " to "\n\tshrl $17, " to "\n\t"
+
+/* After VALUE, a code pointer, was loaded. Most pages have no shadow. */
+#define KISOLATE_ORIGIN_GUARD						\
+	"leal OFFSET(BASE), SPARE32\n\t"				\
+	__KISOLATE_BUCKET("SPARE32", "SPARE32")				\
+	"cmpq $0, kisolate_shadow(, SPARE64, 8)\n\t"			\
+	"je 7706f\n\t"							\
+	"leaq OFFSET(BASE), SPARE64\n\t"				\
+	"pushq SPARE64\n\t"						\
+	"pushq VALUE\n\t"						\
+	"call __kisolate_check_origin\n\t"				\
+	"addq $16, %rsp\n7706:"
+
+/* For the coverage tool: a function's indirect branches, and those with no origin guard. */
+#define KISOLATE_ORIGIN_COUNTS						\
+	".pushsection .discard.kisolate_origins\n\t"			\
+	".long BRANCHES, UNTRACED\n\t"					\
+	".popsection\n"
+
+/*
  * The kCFI ABI: a function's tag lies this far before its entry, and a caller
  * checks it with the 14 bytes below. Clang emits both itself.
  */

@@ -1,13 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Builds the plugin for the kernel's compiler.
+# Builds the plugins for the kernel's compiler, and the tool that adds gates.
 
 plugin-dir := $(if $(CONFIG_CC_IS_CLANG),llvm,gcc)
 plugin-objs := $(patsubst $(src)/%.cpp,%.o,$(sort $(wildcard $(src)/$(plugin-dir)/*.cpp)))
 
-always-y += $(KISOLATE_PLUGIN)
-targets += $(plugin-objs)
+stores-objs := stores/assembly.o stores/$(plugin-dir).o
+
+always-y += $(KISOLATE_PLUGIN) $(KISOLATE_STORES_PLUGIN)
+targets += $(plugin-objs) $(stores-objs)
 clean-files += *.so
+
+hostprogs-always-$(CONFIG_KISOLATE_CAPS) += gates
+gates-objs := caps/bind.o caps/gates.o caps/index.o caps/object.o caps/plan.o caps/survey.o
 
 # Prints why, if the headers are missing.
 plugin-headers = $(eval plugin-headers := $(or \
@@ -22,12 +27,17 @@ plugin-cxxflags = -Wp,-MMD,$(depfile) $(KBUILD_HOSTCXXFLAGS) -std=gnu++17 -O1 -f
 quiet_cmd_plugin_o = HOSTCXX $@
       cmd_plugin_o = $(HOSTCXX) $(plugin-cxxflags) -c -o $@ $<
 
-$(addprefix $(obj)/, $(plugin-objs)): $(obj)/%.o: $(src)/%.cpp FORCE
+$(addprefix $(obj)/, $(plugin-objs) $(stores-objs)): $(obj)/%.o: $(src)/%.cpp FORCE
 	$(call if_changed_dep,plugin_o)
 
 quiet_cmd_plugin_so = HOSTLD  $@
-      cmd_plugin_so = rm -f $(obj)/*.so; \
+      cmd_plugin_so = rm -f $(obj)/$(firstword $(subst _, ,$(@F)))_*.so; \
 		      $(HOSTCXX) $(KBUILD_HOSTLDFLAGS) -shared -o $@ $(real-prereqs)
 
 $(obj)/$(KISOLATE_PLUGIN): $(addprefix $(obj)/, $(plugin-objs)) FORCE
 	$(call if_changed,plugin_so)
+
+ifdef KISOLATE_STORES_PLUGIN
+$(obj)/$(KISOLATE_STORES_PLUGIN): $(addprefix $(obj)/, $(stores-objs)) FORCE
+	$(call if_changed,plugin_so)
+endif

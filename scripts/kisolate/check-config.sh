@@ -17,11 +17,15 @@ enabled() {
 cause() {
 	if ! enabled X86_64; then
 		echo "kisolate is for x86-64 only (CONFIG_64BIT)"
-	elif [ "$1" = KISOLATE_SLAB ] && ! enabled MODULES; then
+	elif { [ "$1" = KISOLATE_SLAB ] || [ "$1" = KISOLATE_CAPS ]; } && ! enabled MODULES; then
 		echo "it needs CONFIG_MODULES=y"
 	elif [ "$1" = KISOLATE_SLAB ]; then
 		echo "it cannot be combined with CONFIG_SLUB_TINY"
-	elif [ "$1" = KISOLATE_CFI_RETURNS ] && enabled KISOLATE_CFI; then
+	elif [ "$1" = KISOLATE_CAPS ] && ! enabled SMP; then
+		echo "it needs CONFIG_SMP=y"
+	elif [ "$1" = KISOLATE_CAPS ] && enabled FRAME_POINTER; then
+		echo "it cannot be combined with frame pointers (choose CONFIG_UNWINDER_ORC)"
+	elif [ "$1" != KISOLATE_RET2USR ] && enabled KISOLATE_CFI; then
 		echo "it needs CONFIG_DYNAMIC_FTRACE=y, or no function tracer"
 	elif [ "$1" != KISOLATE_RET2USR ] && enabled KISOLATE_CAN_INSTRUMENT; then
 		echo "CFI needs CONFIG_X86_KERNEL_IBT, CONFIG_MITIGATION_RETPOLINE and 16-byte function alignment"

@@ -8,7 +8,7 @@
 namespace kisolate
 {
 
-inline constexpr char option_names[] = "ret2usr, tags, calls, marks and returns";
+inline constexpr char option_names[] = "ret2usr, tags, calls, marks, returns and origins";
 
 struct option_set {
 	/* Range guards on branches and on loads of code pointers. */
@@ -21,6 +21,8 @@ struct option_set {
 	bool marks;
 	/* Returns check their call site. */
 	bool returns;
+	/* Code pointers are checked if a confined module can write where they come from. */
+	bool origins;
 
 	/* Takes names that are joined by '+'. Returns whether they make sense. */
 	bool parse(const std::string &list)
@@ -45,6 +47,7 @@ private:
 		       name == "calls"	 ? &calls :
 		       name == "marks"	 ? &marks :
 		       name == "returns" ? &returns :
+		       name == "origins" ? &origins :
 					   nullptr;
 	}
 };

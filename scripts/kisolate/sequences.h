@@ -82,6 +82,24 @@ inline std::string load_guard(int64_t offset, const std::string &sigil)
 			   sigil + "0");
 }
 
+/* Likewise. The operands are a spare register, the base and the value loaded. */
+inline std::string origin_guard(int64_t offset, const std::string &sigil)
+{
+	std::string guard = replace_all(KISOLATE_ORIGIN_GUARD, sigil, sigil + sigil);
+
+	guard = replace_all(guard, "OFFSET", std::to_string(offset));
+	guard = replace_all(guard, "SPARE32", sigil == "%" ? "%k0" : "${0:k}");
+	guard = replace_all(guard, "SPARE64", sigil + "0");
+	return replace_all(replace_all(guard, "BASE", sigil + "1"), "VALUE", sigil + "2");
+}
+
+inline std::string origin_counts(unsigned int branches, unsigned int untraced)
+{
+	return replace_all(
+		replace_all(KISOLATE_ORIGIN_COUNTS, "BRANCHES", std::to_string(branches)),
+		"UNTRACED", std::to_string(untraced));
+}
+
 } // namespace kisolate
 
 #endif /* KISOLATE_SEQUENCES_H */

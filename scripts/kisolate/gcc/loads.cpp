@@ -15,6 +15,7 @@
 #include "gimplify.h"
 #include "gimplify-me.h"
 #include "tree-ssa-address.h"
+#include "output.h"
 // clang-format on
 
 namespace kisolate
@@ -31,16 +32,16 @@ tree indirect_target(gimple *stmt)
 	return NULL_TREE;
 }
 
-/* Queues the values that the result of @stmt may be, or be an adjustment of. */
-void queue_sources(gimple *stmt, vec<tree> &queue)
+/* Queues the values that the result of @stmt may be, or be an adjustment of, if it can. */
+bool queue_sources(gimple *stmt, vec<tree> &queue)
 {
 	if (gphi *phi = dyn_cast<gphi *>(stmt)) {
 		for (unsigned int i = 0; i < gimple_phi_num_args(phi); i++)
 			queue.safe_push(gimple_phi_arg_def(phi, i));
-		return;
+		return true;
 	}
 	if (!is_gimple_assign(stmt))
-		return;
+		return false;
 
 	switch (gimple_assign_rhs_code(stmt)) {
 	case COND_EXPR:
@@ -63,34 +64,62 @@ void queue_sources(gimple *stmt, vec<tree> &queue)
 		queue.safe_push(gimple_assign_rhs1(stmt));
 		break;
 	default:
-		break;
+		return is_gimple_min_invariant(gimple_assign_rhs1(stmt));
 	}
+	return true;
 }
 
-void find_loads(function *fn, vec<gimple *> &loads)
+/* A pointer that lies in a local variable was copied there from who knows where. */
+bool is_local(tree ref)
+{
+	tree base = get_base_address(ref);
+
+	return DECL_P(base) && !is_global_var(base);
+}
+
+/* Adds the loads that @target comes from. Returns whether it comes from nothing else. */
+bool trace(tree target, vec<gimple *> &loads)
 {
 	auto_vec<tree> queue;
 	hash_set<tree> seen;
-	basic_block block;
+	bool traced = true;
 
-	FOR_EACH_BB_FN(block, fn) {
-		for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
-			queue.safe_push(indirect_target(gsi_stmt(at)));
-	}
-
-	while (!queue.is_empty()) {
+	for (queue.safe_push(target); !queue.is_empty();) {
 		tree value = queue.pop();
 
-		if (!value || TREE_CODE(value) != SSA_NAME || seen.add(value))
+		if (TREE_CODE(value) != SSA_NAME || seen.add(value))
 			continue;
 
 		gimple *definition = SSA_NAME_DEF_STMT(value);
 
-		if (gimple_assign_load_p(definition))
+		if (!gimple_assign_load_p(definition)) {
+			traced &= queue_sources(definition, queue);
+			continue;
+		}
+		traced &= !is_local(gimple_assign_rhs1(definition));
+		if (!loads.contains(definition))
 			loads.safe_push(definition);
-		else
-			queue_sources(definition, queue);
 	}
+	return traced;
+}
+
+void find_loads(function *fn, vec<gimple *> &loads)
+{
+	unsigned int branches = 0, untraced = 0;
+	basic_block block;
+
+	FOR_EACH_BB_FN(block, fn) {
+		for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+			tree target = indirect_target(gsi_stmt(at));
+
+			if (!target || TREE_CODE(target) != SSA_NAME)
+				continue;
+			branches++;
+			untraced += !trace(target, loads);
+		}
+	}
+	if (options.origins && branches)
+		fputs(origin_counts(branches, untraced).c_str(), asm_out_file);
 }
 
 /* Splits the address of @ref into a base, which it returns, and a constant. */
@@ -147,23 +176,53 @@ tree asm_operand(const char *constraint, tree value)
 	return build_tree_list(build_tree_list(NULL_TREE, text), value);
 }
 
+/* Every x86 asm statement clobbers the flags. */
+gasm *guard_for(gimple *load, const std::string &text, vec<tree, va_gc> *inputs,
+		vec<tree, va_gc> *outputs)
+{
+	gasm *stmt = gimple_build_asm_vec(text.c_str(), inputs, outputs, nullptr, nullptr);
+
+	gimple_asm_set_volatile(stmt, true);
+	gimple_set_location(stmt, gimple_location(load));
+	return stmt;
+}
+
+void guard_origin(gimple *load, tree base, HOST_WIDE_INT offset)
+{
+	gimple_stmt_iterator at = gsi_for_stmt(load);
+	vec<tree, va_gc> *inputs = nullptr, *outputs = nullptr;
+	tree spare = make_ssa_name(long_unsigned_type_node);
+	tree value = force_gimple_operand_gsi(
+		&at, fold_convert(long_unsigned_type_node, gimple_assign_lhs(load)), true,
+		NULL_TREE, false, GSI_CONTINUE_LINKING);
+
+	vec_safe_push(outputs, asm_operand("=&r", spare));
+	vec_safe_push(inputs, asm_operand("r", unshare_expr(base)));
+	vec_safe_push(inputs, asm_operand("r", value));
+
+	gasm *stmt = guard_for(load, origin_guard(offset, "%"), inputs, outputs);
+
+	SSA_NAME_DEF_STMT(spare) = stmt;
+	gsi_insert_after(&at, stmt, GSI_SAME_STMT);
+}
+
 void guard(gimple *load)
 {
 	gimple_stmt_iterator at = gsi_for_stmt(load);
-	vec<tree, va_gc> *inputs = nullptr;
+	tree type = TREE_TYPE(gimple_assign_lhs(load));
 	HOST_WIDE_INT offset;
 	tree base = split_address(unshare_expr(gimple_assign_rhs1(load)), &offset);
 
 	base = force_gimple_operand_gsi(&at, base, true, NULL_TREE, true, GSI_SAME_STMT);
-	vec_safe_push(inputs, asm_operand("r", base));
+	if (options.ret2usr) {
+		vec<tree, va_gc> *inputs = nullptr;
 
-	/* Every x86 asm statement clobbers the flags. */
-	gasm *stmt = gimple_build_asm_vec(load_guard(offset, "%").c_str(), inputs, nullptr, nullptr,
-					  nullptr);
-
-	gimple_asm_set_volatile(stmt, true);
-	gimple_set_location(stmt, gimple_location(load));
-	gsi_insert_before(&at, stmt, GSI_SAME_STMT);
+		vec_safe_push(inputs, asm_operand("r", base));
+		gsi_insert_before(&at, guard_for(load, load_guard(offset, "%"), inputs, nullptr),
+				  GSI_SAME_STMT);
+	}
+	if (options.origins && (POINTER_TYPE_P(type) || INTEGRAL_TYPE_P(type)))
+		guard_origin(load, base, offset);
 }
 
 const pass_data load_pass_data = { GIMPLE_PASS, "kisolate_loads", OPTGROUP_NONE, TV_NONE,

@@ -48,7 +48,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
 	}
 
 	/* As late as can be, so that no optimization adds a site afterwards. */
-	if (kisolate::options.ret2usr)
+	if (kisolate::options.ret2usr || kisolate::options.origins)
 		add_pass(name, kisolate::make_load_pass(g), PASS_POS_INSERT_AFTER, "optimized");
 	add_pass(name, kisolate::make_branch_pass(g), PASS_POS_INSERT_BEFORE, "shorten");
 	return 0;

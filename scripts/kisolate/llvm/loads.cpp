@@ -25,8 +25,8 @@ Value *indirect_target(Instruction &insn)
 	return nullptr;
 }
 
-/* Adds the values that @insn may be, or be an adjustment of. */
-void add_sources(Instruction &insn, SetVector<Value *> &values)
+/* Adds the values that @insn may be, or be an adjustment of, if it can. */
+bool add_sources(Instruction &insn, SetVector<Value *> &values)
 {
 	switch (insn.getOpcode()) {
 	case Instruction::Select:
@@ -43,28 +43,72 @@ void add_sources(Instruction &insn, SetVector<Value *> &values)
 		values.insert(insn.op_begin(), insn.op_end());
 		break;
 	default:
-		if (insn.isCast())
-			values.insert(insn.getOperand(0));
+		if (!insn.isCast())
+			return false;
+		values.insert(insn.getOperand(0));
 	}
+	return true;
 }
 
-SmallVector<LoadInst *> find_loads(Function &function)
+/* Adds the loads that @target comes from. Returns whether it comes from nothing else. */
+bool trace(Value *target, SetVector<LoadInst *> &loads)
 {
 	SetVector<Value *> values;
-	SmallVector<LoadInst *> loads;
+	bool traced = true;
+
+	values.insert(target);
+	for (size_t next = 0; next < values.size(); next++) {
+		if (auto *load = dyn_cast<LoadInst>(values[next])) {
+			/* A pointer in a local variable was copied there from who knows where. */
+			traced &=
+				!isa<AllocaInst>(load->getPointerOperand()->stripInBoundsOffsets());
+			loads.insert(load);
+		} else if (auto *insn = dyn_cast<Instruction>(values[next])) {
+			traced &= add_sources(*insn, values);
+		} else {
+			traced &= isa<Constant>(values[next]);
+		}
+	}
+	return traced;
+}
+
+SetVector<LoadInst *> find_loads(Function &function)
+{
+	unsigned int branches = 0, untraced = 0;
+	SetVector<LoadInst *> loads;
 
 	for (Instruction &insn : instructions(function)) {
-		if (Value *target = indirect_target(insn))
-			values.insert(target);
+		if (Value *target = indirect_target(insn)) {
+			branches++;
+			untraced += !trace(target, loads);
+		}
 	}
-
-	for (size_t next = 0; next < values.size(); next++) {
-		if (auto *load = dyn_cast<LoadInst>(values[next]))
-			loads.push_back(load);
-		else if (auto *insn = dyn_cast<Instruction>(values[next]))
-			add_sources(*insn, values);
-	}
+	if (options.origins && branches)
+		function.getParent()->appendModuleInlineAsm(origin_counts(branches, untraced));
 	return loads;
+}
+
+void guard_range(LoadInst &load, Value *base, int64_t offset)
+{
+	IRBuilder<> builder(&load);
+	auto *type = FunctionType::get(builder.getVoidTy(), { base->getType() }, false);
+
+	builder.CreateCall(InlineAsm::get(type, load_guard(offset, "$"), "r,~{flags}",
+					  /*hasSideEffects=*/true),
+			   { base });
+}
+
+void guard_origin(LoadInst &load, Value *base, int64_t offset)
+{
+	IRBuilder<> builder(load.getNextNode());
+	Type *word = builder.getInt64Ty();
+	Value *value = load.getType()->isPointerTy() ? builder.CreatePtrToInt(&load, word) :
+						       builder.CreateZExtOrTrunc(&load, word);
+	auto *type = FunctionType::get(word, { base->getType(), word }, false);
+
+	builder.CreateCall(InlineAsm::get(type, origin_guard(offset, "$"), "=&r,r,r,~{flags}",
+					  /*hasSideEffects=*/true),
+			   { base, value });
 }
 
 void guard(LoadInst &load)
@@ -87,12 +131,10 @@ void guard(LoadInst &load)
 		offset = 0;
 	}
 
-	IRBuilder<> builder(&load);
-	auto *type = FunctionType::get(builder.getVoidTy(), { base->getType() }, false);
-
-	builder.CreateCall(InlineAsm::get(type, load_guard(offset.getSExtValue(), "$"),
-					  "r,~{flags}", /*hasSideEffects=*/true),
-			   { base });
+	if (options.ret2usr)
+		guard_range(load, base, offset.getSExtValue());
+	if (options.origins && load.getType()->isIntOrPtrTy())
+		guard_origin(load, base, offset.getSExtValue());
 }
 
 /* A jump within a function has no scratch register to load its target into. */

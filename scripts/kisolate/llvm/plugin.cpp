@@ -47,7 +47,7 @@ struct guard_pass : PassInfoMixin<guard_pass> {
 		for (Function &function : module) {
 			if (kisolate::options.tags && !kisolate::options.calls)
 				drop_tag_checks(function);
-			if (kisolate::options.ret2usr)
+			if (kisolate::options.ret2usr || kisolate::options.origins)
 				kisolate::guard_loads(function);
 		}
 		kisolate::guard_branches_at_emission(module);

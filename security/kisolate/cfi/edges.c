@@ -63,7 +63,7 @@ void kisolate_cfi_static_call_update(const struct static_call_key *key, const vo
 	add_edge(key, function);
 }
 
-void kisolate_edges_forget(const struct module *mod)
+void kisolate_cfi_forget(const struct module *mod)
 {
 	struct hlist_node *next;
 	struct edge *edge;

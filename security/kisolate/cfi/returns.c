@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts the return checks in force, and reports those that fail. */
 
+#include <linux/cache.h>
 #include <linux/export.h>
 #include <linux/init.h>
 
-#include "core/domain.h"
 #include "core/features.h"
 #include "core/guards.h"
 #include "core/report.h"
@@ -19,11 +19,6 @@ static const char *returns_start(void)
 {
 	kisolate_returns_armed = true;
 	return NULL;
-}
-
-static void returns_detach(struct kisolate_domain *domain)
-{
-	kisolate_edges_forget(domain->module);
 }
 
 static bool returns_judge(const struct kisolate_trap *trap, struct kisolate_violation *violation)
@@ -41,13 +36,22 @@ static const struct kisolate_mechanism returns = {
 	.whole_kernel	= true,
 	.needs_tags	= true,
 	.start		= returns_start,
-	.detach		= returns_detach,
 	.judge		= returns_judge,
 };
 
 static int __init returns_init(void)
 {
-	kisolate_start(&returns);
+	if (IS_ENABLED(CONFIG_KISOLATE_CFI_RETURNS))
+		kisolate_start(&returns);
 	return 0;
 }
 early_initcall(returns_init);
+
+/* Confined modules need the checks too. None of them has been loaded yet. */
+static int __init arm_for_confined_modules(void)
+{
+	if (kisolate_mechanisms[KISOLATE_FEATURE_CAPS])
+		kisolate_returns_armed = true;
+	return 0;
+}
+core_initcall(arm_for_confined_modules);

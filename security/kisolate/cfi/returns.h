@@ -3,12 +3,11 @@
 #ifndef _KISOLATE_CFI_RETURNS_H
 #define _KISOLATE_CFI_RETURNS_H
 
+#include <linux/static_call_types.h>
 #include <linux/types.h>
 
 struct ftrace_ops;
 struct ftrace_regs;
-struct module;
-struct static_call_site;
 
 /* The linker script defines these. */
 extern struct static_call_site __start_static_call_sites[], __stop_static_call_sites[];
@@ -38,11 +37,5 @@ bool kisolate_return_allowed(unsigned long *slot, unsigned long function, unsign
  * Return: whether a call by way of @from can have reached @function.
  */
 bool kisolate_edge_exists(unsigned long from, unsigned long function);
-
-/**
- * kisolate_edges_forget() - Drop the edges that begin or end in a module.
- * @mod: the module, which is going
- */
-void kisolate_edges_forget(const struct module *mod);
 
 #endif /* _KISOLATE_CFI_RETURNS_H */

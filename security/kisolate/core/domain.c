@@ -3,6 +3,7 @@
 
 #define pr_fmt(fmt) "kisolate: " fmt
 
+#include <kisolate/cfi.h>
 #include <kisolate/module.h>
 #include <kisolate/note.h>
 #include <linux/security.h>
@@ -93,9 +94,11 @@ static int attach_features(struct kisolate_domain *domain, const struct load_inf
 
 	for_each_set_bit(feature, &due, KISOLATE_NR_FEATURES) {
 		const struct kisolate_mechanism *mechanism = kisolate_mechanisms[feature];
-		const bool complete = built & BIT(feature);
+		const bool complete = mechanism->is_wanted || built & BIT(feature);
 		int err;
 
+		if (mechanism->is_wanted && !mechanism->is_wanted(info))
+			continue;
 		if (!complete)
 			pr_notice("%s: %s is not in force: not all of its objects were built for it\n",
 				  name, kisolate_feature_names[feature]);
@@ -154,6 +157,7 @@ void kisolate_module_detach(struct module *mod)
 			kisolate_mechanisms[feature]->detach(domain);
 	}
 
+	kisolate_cfi_forget(mod);
 	WRITE_ONCE(mod->kisolate, NULL);
 	kfree_rcu(domain, rcu);
 }

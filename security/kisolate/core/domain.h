@@ -9,6 +9,7 @@
 #include <linux/mutex.h>
 
 struct dentry;
+struct kisolate_confinement;
 struct kisolate_owner;
 struct seq_file;
 
@@ -22,6 +23,7 @@ struct seq_file;
  * @guards: its guard table
  * @nr_guards: entries in @guards
  * @slab: its caches, which may outlive the domain
+ * @caps: its principals, if it is confined
  * @dir: its securityfs directory
  * @node: in the list of all domains
  * @rcu: for freeing
@@ -35,6 +37,7 @@ struct kisolate_domain {
 	const s32 *guards;
 	unsigned int nr_guards;
 	struct kisolate_owner *slab;
+	struct kisolate_confinement *caps;
 	struct dentry *dir;
 	struct list_head node;
 	struct rcu_head rcu;

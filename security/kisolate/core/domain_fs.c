@@ -62,6 +62,34 @@ static int memory_show(struct seq_file *seq, void *unused)
 	return show_domain(seq, print_memory);
 }
 
+static void print_feature(struct kisolate_domain *domain, struct seq_file *seq)
+{
+	const int feature = match_string(kisolate_feature_names, KISOLATE_NR_FEATURES,
+					 seq->file->f_path.dentry->d_name.name);
+
+	/* The module may have been loaded again since the file was opened. */
+	if (domain->features & BIT(feature))
+		kisolate_mechanisms[feature]->show(domain, seq);
+}
+
+static int feature_show(struct seq_file *seq, void *unused)
+{
+	return show_domain(seq, print_feature);
+}
+
+static int add_feature_files(struct kisolate_domain *domain)
+{
+	unsigned long feature;
+	int err = 0;
+
+	for_each_set_bit(feature, &domain->features, KISOLATE_NR_FEATURES) {
+		if (!err && kisolate_mechanisms[feature]->show)
+			err = kisolate_fs_add_file(domain->dir, kisolate_feature_names[feature],
+						   feature_show);
+	}
+	return err;
+}
+
 int kisolate_domain_fs_add(struct kisolate_domain *domain)
 {
 	if (IS_ERR_OR_NULL(domains_dir))
@@ -71,7 +99,8 @@ int kisolate_domain_fs_add(struct kisolate_domain *domain)
 
 	return kisolate_fs_add_file(domain->dir, "features", features_show) ?:
 	       kisolate_fs_add_file(domain->dir, "violations", violations_show) ?:
-	       kisolate_fs_add_file(domain->dir, "memory", memory_show);
+	       kisolate_fs_add_file(domain->dir, "memory", memory_show) ?:
+	       add_feature_files(domain);
 }
 
 int __init kisolate_domain_fs_init(void)

@@ -50,10 +50,12 @@ struct kisolate_memory {
  * @whole_kernel: kisolate.exempt= does not switch it off for a module
  * @needs_tags: a module whose code has no CFI tags cannot run beside it
  * @start: puts it in force at boot; returns NULL, or the reason why not
+ * @is_wanted: for a feature that modules opt in to, whether this one was built with it
  * @layout: reserves room in a module that is going to get it
  * @attach: puts it in force for a module; an error refuses the module
  * @detach: undoes @attach
  * @count_memory: adds to a domain's memory figures
+ * @show: prints the file in a domain's directory that has the feature's name
  * @judge: returns whether a failed guard breaks its rule, and if so fills in the
  *	violation's kind and rule
  *
@@ -64,10 +66,12 @@ struct kisolate_mechanism {
 	bool whole_kernel;
 	bool needs_tags;
 	const char *(*start)(void);
+	bool (*is_wanted)(const struct load_info *info);
 	void (*layout)(const struct load_info *info);
 	int (*attach)(struct kisolate_domain *domain, const struct load_info *info);
 	void (*detach)(struct kisolate_domain *domain);
 	void (*count_memory)(struct kisolate_domain *domain, struct kisolate_memory *memory);
+	void (*show)(struct kisolate_domain *domain, struct seq_file *seq);
 	bool (*judge)(const struct kisolate_trap *trap, struct kisolate_violation *violation);
 };
 

@@ -101,7 +101,7 @@ static bool decode_trap(struct pt_regs *regs, struct kisolate_trap *trap)
 {
 	trap->ip = regs->ip;
 
-	if (IS_ENABLED(CONFIG_KISOLATE_CFI_RETURNS) &&
+	if (IS_ENABLED(CONFIG_KISOLATE_RETURN_CHECKS) &&
 	    regs->ip == (unsigned long)__kisolate_return_trap) {
 		trap->check = KISOLATE_CHECK_CALLER;
 		trap->site = KISOLATE_SITE_RETURN;
@@ -195,7 +195,7 @@ bool kisolate_handle_fault(struct pt_regs *regs)
 		regs->ip += TAG_CHECK_TAIL;
 		return true;
 	}
-	if (!IS_ENABLED(CONFIG_KISOLATE_CFI_RETURNS) || bytes != ADD_DISPLACEMENT)
+	if (!IS_ENABLED(CONFIG_KISOLATE_RETURN_CHECKS) || bytes != ADD_DISPLACEMENT)
 		return false;
 
 	if (*(u32 *)(regs->ip + KEEPING_CHECK_CMP) == CMP_PADDING) {

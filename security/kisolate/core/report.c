@@ -99,6 +99,12 @@ static void print_target(const struct kisolate_violation *violation)
 	const struct kisolate_domain *owner = kisolate_domain_at(violation->target);
 	char place[KISOLATE_RECENT_LINE_SIZE];
 
+	if (violation->no_target) {
+		pr_err("  attempted: %s\n", violation->attempted);
+		pr_err("  owner: %s\n", violation->owner ?: kisolate_domain_name(NULL));
+		return;
+	}
+
 	if ((long)violation->target >= 0) {
 		pr_err("  attempted: %s user address 0x%lx\n", violation->attempted,
 		       violation->target);
@@ -111,11 +117,10 @@ static void print_target(const struct kisolate_violation *violation)
 	else
 		snprintf(place, sizeof(place), "kernel address %p", (void *)violation->target);
 	pr_err("  attempted: %s %s\n", violation->attempted, place);
-	pr_err("  owner: %s\n", kisolate_domain_name(owner));
+	pr_err("  owner: %s\n", violation->owner ?: kisolate_domain_name(owner));
 }
 
-static void print_report(const struct kisolate_violation *violation, bool in_module,
-			 enum kisolate_policy policy)
+static void print_report(const struct kisolate_violation *violation, enum kisolate_policy policy)
 {
 	const unsigned long missed = atomic_long_xchg(&unlogged, 0);
 	char headline[KISOLATE_RECENT_LINE_SIZE];
@@ -127,11 +132,13 @@ static void print_report(const struct kisolate_violation *violation, bool in_mod
 	length = scnprintf(headline, sizeof(headline), "%s violation in ",
 			   kisolate_kind_names[violation->kind]);
 	name_place(headline + length, sizeof(headline) - length, violation->ip);
-	if (!in_module)
+	if (!kisolate_domain_at(violation->ip))
 		strlcat(headline, " [kernel]", sizeof(headline));
 	kisolate_recent_add(headline);
 
 	pr_err("%s\n", headline);
+	if (violation->principal)
+		pr_err("  principal: %s\n", violation->principal);
 	print_target(violation);
 	pr_err("  rule: %s\n", violation->rule);
 	pr_err("  action: %s\n", kisolate_policy_names[policy]);
@@ -148,7 +155,7 @@ bool kisolate_report(const struct kisolate_violation *violation)
 	enum kisolate_policy policy;
 
 	guard(preempt)();
-	domain = kisolate_domain_at(violation->ip);
+	domain = violation->culprit ?: kisolate_domain_at(violation->ip);
 	policy = policy_for(domain);
 
 	atomic_long_inc(&counters[violation->kind]);
@@ -158,7 +165,7 @@ bool kisolate_report(const struct kisolate_violation *violation)
 				 kisolate_policy_names[policy]);
 
 	if (policy != KISOLATE_POLICY_LOG || __ratelimit(&log_limit))
-		print_report(violation, domain, policy);
+		print_report(violation, policy);
 	else
 		atomic_long_inc(&unlogged);
 

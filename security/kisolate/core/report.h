@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+struct kisolate_domain;
 struct seq_file;
 
 enum kisolate_kind {
@@ -36,6 +37,10 @@ extern const char *const kisolate_policy_names[KISOLATE_NR_POLICIES];
  * @attempted: what the code did to @target, such as "call to"
  * @target: the address that was refused
  * @rule: what forbids it
+ * @no_target: @attempted says it all, since what was refused is no address
+ * @principal: whom the code acted as, where capabilities apply
+ * @owner: who has @target, if that says more than its address does
+ * @culprit: the domain to blame, if it is not the one at @ip
  */
 struct kisolate_violation {
 	enum kisolate_kind kind;
@@ -43,6 +48,10 @@ struct kisolate_violation {
 	const char *attempted;
 	unsigned long target;
 	const char *rule;
+	bool no_target;
+	const char *principal;
+	const char *owner;
+	struct kisolate_domain *culprit;
 };
 
 /**

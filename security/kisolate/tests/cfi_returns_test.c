@@ -139,7 +139,7 @@ static void a_redirection_holds_for_one_pair_until_an_unload(struct kunit *test)
 
 	mod->mem[MOD_TEXT].base = (void *)entry;
 	mod->mem[MOD_TEXT].size = 1;
-	kisolate_edges_forget(mod);
+	kisolate_cfi_forget(mod);
 	KUNIT_EXPECT_FALSE(test, rules_allow(kisolate_test_last_site, kisolate_test_callee));
 }
 #endif

@@ -34,7 +34,7 @@ packages_of()
 	guest) echo qemu-system-x86 busybox-static kmod e2fsprogs ;;
 	menu) echo libncurses-dev pkgconf ;;
 	lint) echo git patch python3-venv shellcheck clang-format-19 llvm-19-tools ;;
-	suite) echo ovmf rsync sparse stress-ng ;;
+	suite) echo dmsetup ethtool ovmf rsync sparse stress-ng ;;
 	*) die "unknown package group $1" ;;
 	esac
 }

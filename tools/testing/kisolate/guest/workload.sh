@@ -5,6 +5,7 @@
 
 KISOLATE=/sys/kernel/security/kisolate
 DRIVERS="e1000 nvme ext4"
+CONFINED=e1000
 DISK=nvme0n1
 PEER=10.0.0.2
 
@@ -54,6 +55,19 @@ peer_answers()
 	ping -c 1 -W 1 $PEER
 }
 
+connect_cards()
+{
+	# With eth1 in another namespace, traffic has to cross the hub.
+	unshare -n sleep 100000 >/dev/null 2>&1 &
+	echo $! >/tmp/peer.pid
+	wait_until peer_has_own_namespace
+	ip link set eth1 netns $!
+	nsenter -t $! -n sh -c "ip addr add $PEER/24 dev eth1 && ip link set eth1 up"
+	ip addr add 10.0.0.1/24 dev eth0
+	ip link set eth0 up
+	wait_until peer_answers
+}
+
 load_drivers()
 {
 	local driver
@@ -66,16 +80,7 @@ load_drivers()
 		modprobe "$driver"
 	done
 	wait_until test -b /dev/$DISK
-
-	# With eth1 in another namespace, traffic has to cross the hub.
-	unshare -n sleep 100000 >/dev/null 2>&1 &
-	echo $! >/tmp/peer.pid
-	wait_until peer_has_own_namespace
-	ip link set eth1 netns $!
-	nsenter -t $! -n sh -c "ip addr add $PEER/24 dev eth1 && ip link set eth1 up"
-	ip addr add 10.0.0.1/24 dev eth0
-	ip link set eth0 up
-	wait_until peer_answers
+	connect_cards
 	echo "loaded $DRIVERS; two NICs on one hub have a link"
 }
 
@@ -122,10 +127,11 @@ is_built()
 
 check_feature()
 {
-	local driver
+	local driver drivers=$DRIVERS
 
 	grep -qx "$1 on" $KISOLATE/features || fail "$1 is not on"
-	for driver in $DRIVERS; do
+	[ "$1" != caps ] || drivers=$CONFINED
+	for driver in $drivers; do
 		grep -qx "$1" "$KISOLATE/domains/$driver/features" || fail "$driver lacks $1"
 	done
 }

@@ -3,6 +3,8 @@
 
 import re
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from . import kbuild
@@ -19,6 +21,7 @@ _FEATURES = {
     "KISOLATE_CFI": "cfi",
     "KISOLATE_CFI_RETURNS": "cfi-returns",
     "KISOLATE_SLAB": "slab",
+    "KISOLATE_CAPS": "caps",
 }
 _FRAMEWORK = ("lib.mk", "kselftest.h", "kselftest_harness.h", "kselftest/ktap_helpers.sh")
 
@@ -62,9 +65,8 @@ def _stripped_test_modules(kernel: Kernel) -> dict[str, bytes]:
         return {name: Path(scratch, name).read_bytes() for name in modules}
 
 
-def _add_stress_ng(root: Initramfs) -> None:
-    program = "/usr/bin/stress-ng"
-    for path in (program, *re.findall(r"/\S+", run("ldd stress-ng", ["ldd", program]))):
+def _add_host_program(program: str, root: Initramfs) -> None:
+    for path in (program, *re.findall(r"/\S+", run(f"ldd {program}", ["ldd", program]))):
         root.add_file(path, Path(path))
 
 
@@ -72,7 +74,12 @@ def _add_ftracetest(root: Initramfs) -> None:
     root.add_tree("/guest/ftrace", root.kernel.source / "tools/testing/selftests/ftrace")
 
 
-TOOLS = {"stress-ng": _add_stress_ng, "ftracetest": _add_ftracetest}
+TOOLS: dict[str, Callable[[Initramfs], None]] = {
+    "dmsetup": partial(_add_host_program, "/usr/sbin/dmsetup"),
+    "ethtool": partial(_add_host_program, "/usr/sbin/ethtool"),
+    "stress-ng": partial(_add_host_program, "/usr/bin/stress-ng"),
+    "ftracetest": _add_ftracetest,
+}
 
 
 def demo_guest(kernel: Kernel) -> Initramfs:

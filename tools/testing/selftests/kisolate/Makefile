@@ -5,7 +5,7 @@
 CFLAGS += -Wall -O1
 LDFLAGS += -static
 
-TEST_GEN_PROGS := allocators_test cfi_test interplay_test lifetime_test \
+TEST_GEN_PROGS := allocators_test caps_test cfi_test interplay_test lifetime_test \
 	loader_test overflow_test parameters_test placement_test report_test \
 	ret2usr_test securityfs_test
 TEST_PROGS_EXTENDED := panic.sh

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The store check, for the compiler plugins and the runtime. The plugins include
+ * this file, so it includes nothing else of the kernel.
+ *
+ * A bucket of kisolate_shadow[] holds the distance from kisolate_no_block to its
+ * first block. A block holds its page's address, and an entry for each 16 bytes.
+ */
+#ifndef _KISOLATE_STORES_H
+#define _KISOLATE_STORES_H
+
+#include "guards.h"
+
+#define KISOLATE_GRANULE	16
+#define KISOLATE_BLOCK_SPILLS	16
+#define KISOLATE_BLOCK_ENTRIES	32
+
+/* What a check is for, in the bits above its size. */
+#define KISOLATE_STORE_MEMORY	0x00000000
+#define KISOLATE_STORE_PER_CPU	0x20000000
+#define KISOLATE_STORE_PORT	0x40000000
+#define KISOLATE_STORE_SIZE	0x1fffffff
+
+/* The plugins fill in the words in capitals. This one handles every case. */
+#define KISOLATE_STORE_CALL						\
+	"leaq OFFSET(BASE), FIRST64\n\t"				\
+	"pushq FIRST64\n\t"						\
+	"pushq $REQUEST\n\t"						\
+	"call __kisolate_check_store\n\t"				\
+	"addq $16, %rsp\n"
+
+/* Passes an aligned store to a granule that is all the current principal's. */
+#define KISOLATE_STORE_CHECK						\
+	"leaq OFFSET(BASE), FIRST64\n\t"				\
+	__KISOLATE_BUCKET("FIRST32", "SECOND32")			\
+	"movq kisolate_shadow(, SECOND64, 8), SECOND64\n\t"		\
+	"subq kisolate_no_block(SECOND64), FIRST64\n\t"			\
+	"testq $REQUEST - 1 - 4096, FIRST64\n\t"			\
+	"jne 7707f\n\t"							\
+	"shrl $4, FIRST32\n\t"						\
+	"movl kisolate_no_block + 32(SECOND64, FIRST64, 4), FIRST32\n\t" \
+	"cmpl %gs:kisolate_writer(%rip), FIRST32\n\t"			\
+	"je 7708f\n"							\
+	"7707: " KISOLATE_STORE_CALL "7708:"
+
+/* Each indirect call of a confined module goes where this function says. */
+#define KISOLATE_ROUTER		"__kisolate_route"
+
+/* An object that has this section was compiled with the checks. */
+#define KISOLATE_CHECKED_SECTION ".discard.kisolate_checked"
+
+#endif /* _KISOLATE_STORES_H */

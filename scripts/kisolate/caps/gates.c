@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The post-link step of a confined module. Makefile.confine runs its three commands. */
+
+#include <err.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "../../../include/kisolate/stores.h"
+#include "gates.h"
+
+static void check_input(const char *path)
+{
+	const struct object input = open_object(path, false);
+
+	if (find_section(&input, KISOLATE_CHECKED_SECTION))
+		return;
+
+	for (unsigned int i = 1; i < input.nr_sections; i++) {
+		if (input.sections[i].sh_flags & SHF_EXECINSTR && input.sections[i].sh_size)
+			complain(&input,
+				 "nothing checks the stores in %s: a confined module cannot have assembly files or prebuilt code",
+				 section_name(&input, i));
+	}
+}
+
+static void check_inputs(const char *list_path)
+{
+	FILE *list = fopen(list_path, "r");
+	char path[PATH_MAX];
+
+	if (!list)
+		err(1, "%s", list_path);
+	while (fgets(path, sizeof(path), list)) {
+		path[strcspn(path, "\n")] = '\0';
+		check_input(path);
+	}
+	fclose(list);
+}
+
+static void plan_or_bind(const char *module_path, const char *index_path, const char *gated_path)
+{
+	const struct object module = open_object(module_path, false);
+	const struct object index = open_object(index_path, false);
+	const struct survey survey = survey_module(&module, read_index(&index));
+	struct object gated;
+
+	if (complained)
+		return;
+	if (gated_path) {
+		gated = open_object(gated_path, true);
+		bind_gates(&survey, &gated);
+	} else {
+		print_plan(&survey);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	const char *command = argc > 1 ? argv[1] : "";
+
+	if (!strcmp(command, "inputs") && argc == 3)
+		check_input(argv[2]);
+	else if (!strcmp(command, "inputs") && argc == 4)
+		check_inputs(argv[3]);
+	else if ((!strcmp(command, "plan") && argc == 4) || (!strcmp(command, "bind") && argc == 5))
+		plan_or_bind(argv[2], argv[3], argv[4]);
+	else
+		errx(2, "usage: inputs MODULE [LIST] | plan MODULE INDEX | bind MODULE INDEX GATED");
+
+	return complained || fflush(stdout);
+}

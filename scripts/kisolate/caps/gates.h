@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the steps of the gate tool share. */
+#ifndef KISOLATE_GATES_H
+#define KISOLATE_GATES_H
+
+#include "object.h"
+
+/* The first letter of an entry in the index. See contracts/notation.h. */
+enum contract_kind {
+	CONTRACT_IMPORT		= 'I',
+	CONTRACT_DIRECT		= 'D',
+	CONTRACT_HARMLESS	= 'H',
+	CONTRACT_SUPPORT	= 'S',
+	CONTRACT_DATA		= 'V',
+	CONTRACT_PRIVATE	= 'P',
+	CONTRACT_CALLBACK	= 'C',
+};
+
+struct contract {
+	enum contract_kind kind;
+	const char *name;
+	/* For a callback: its prototype's tag, and its parameters and arguments as C. */
+	unsigned int tag;
+	const char *signature;
+	struct contract *next;
+};
+
+struct contract *read_index(const struct object *index);
+
+struct import {
+	const struct contract *contract;
+	bool is_called;
+	bool is_taken;
+};
+
+/* A function whose address is taken. */
+struct callback {
+	const Elf64_Sym *function;
+	/* NULL if it is private to the module. */
+	const struct contract *contract;
+	/* The module has an indirect call of its prototype. */
+	bool is_called_inside;
+};
+
+struct survey {
+	const struct object *module;
+	/* By symbol number. */
+	struct import *imports;
+	struct callback *callbacks;
+	unsigned int nr_callbacks;
+};
+
+/* Complains of each import and callback that has no contract. */
+struct survey survey_module(const struct object *module, const struct contract *contracts);
+
+/* The callback whose entry is at @offset in the section of that name, or NULL. */
+struct callback *callback_at(const struct survey *survey, const char *section, long offset);
+
+/* Whether a reference to a function's entry takes its address for calling it. */
+bool takes_address(const struct object *object, const struct reference *reference);
+
+static inline bool has_gate(const struct import *import)
+{
+	return import->contract && (import->is_called || import->is_taken) &&
+	       (import->contract->kind == CONTRACT_IMPORT ||
+		import->contract->kind == CONTRACT_DIRECT);
+}
+
+/* The name of a callback's gate, in a buffer that the next call reuses. */
+const char *gate_name(const struct survey *survey, const struct callback *callback);
+
+/* Prints the C source of the module's gates. */
+void print_plan(const struct survey *survey);
+
+/* Rewires @gated, which is the surveyed module linked with its gates. */
+void bind_gates(const struct survey *survey, const struct object *gated);
+
+#endif /* KISOLATE_GATES_H */

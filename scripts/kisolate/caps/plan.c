@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prints the source of a module's gates, in the macros of contracts/gates.h. */
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "gates.h"
+
+/* Two static functions can have one name, so a gate has its number too. */
+const char *gate_name(const struct survey *survey, const struct callback *callback)
+{
+	static char name[256];
+
+	snprintf(name, sizeof(name), "kisolate_gate_%.200s_%td",
+		 symbol_name(survey->module, callback->function), callback - survey->callbacks);
+	for (char *letter = name; *letter; letter++) {
+		if (!isalnum(*letter))
+			*letter = '_';
+	}
+	return name;
+}
+
+/* Modpost lets nothing that stays refer to these, and no pointer to them is kept. */
+static const char *passing_section(const struct survey *survey, const struct callback *callback)
+{
+	const char *section = section_name(survey->module, callback->function->st_shndx);
+
+	return !strcmp(section, ".init.text") || !strcmp(section, ".exit.text") ? section : NULL;
+}
+
+static bool is_taken_function(const struct import *import)
+{
+	return import->is_taken && (import->contract->kind == CONTRACT_IMPORT ||
+				    import->contract->kind == CONTRACT_HARMLESS);
+}
+
+static void print_gates(const struct survey *survey)
+{
+	for (unsigned int i = 1; i < survey->module->nr_symbols; i++) {
+		if (has_gate(&survey->imports[i]))
+			printf("IMPORT_GATE(kisolate_import_%s);\n", survey->imports[i].contract->name);
+	}
+
+	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
+		const struct callback *callback = &survey->callbacks[i];
+
+		if (callback->contract)
+			printf("CALLBACK_GATE(%s, __kisolate_body_%u, \"%s\", %s, %s);\n",
+			       gate_name(survey, callback), i,
+			       passing_section(survey, callback) ?: ".text", callback->contract->name,
+			       callback->contract->signature);
+	}
+}
+
+/* What the module may offer to the kernel. */
+static void print_callable(const struct survey *survey)
+{
+	puts("TABLE(kisolate_callable,");
+	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
+		const struct callback *callback = &survey->callbacks[i];
+
+		if (callback->contract && !passing_section(survey, callback))
+			printf("\tROW(\"%s\")\n", gate_name(survey, callback));
+	}
+	for (unsigned int i = 1; i < survey->module->nr_symbols; i++) {
+		if (is_taken_function(&survey->imports[i]))
+			printf("\tROW(\"%s\")\n", survey->imports[i].contract->name);
+	}
+	puts(");");
+}
+
+/*
+ * Where the module's own indirect calls go. They pass by a callback's gate, which
+ * would grant what the arguments name, and through the gate of an import.
+ */
+static void print_routes(const struct survey *survey)
+{
+	puts("TABLE(kisolate_routes,");
+	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
+		const struct callback *callback = &survey->callbacks[i];
+
+		if (!callback->contract && !passing_section(survey, callback))
+			printf("\tROW(\"__kisolate_body_%u, __kisolate_body_%u\")\n", i, i);
+	}
+	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
+		const struct callback *callback = &survey->callbacks[i];
+
+		if (callback->contract && callback->is_called_inside &&
+		    !passing_section(survey, callback))
+			printf("\tROW(\"%s, __kisolate_body_%u\")\n", gate_name(survey, callback), i);
+	}
+	for (unsigned int i = 1; i < survey->module->nr_symbols; i++) {
+		const struct import *import = &survey->imports[i];
+
+		if (is_taken_function(import))
+			printf("\tROW(\"%s, %s%s\")\n", import->contract->name,
+			       has_gate(import) ? "kisolate_import_" : "", import->contract->name);
+	}
+	puts(");");
+}
+
+void print_plan(const struct survey *survey)
+{
+	puts("#include \"contracts/gates.h\"");
+	print_gates(survey);
+	print_callable(survey);
+	print_routes(survey);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Puts capabilities in force for the modules that have gates. */
+
+#define pr_fmt(fmt) "kisolate: " fmt
+
+#include <linux/init.h>
+#include <linux/seq_file.h>
+
+#include "core/domain.h"
+#include "core/features.h"
+#include "core/guards.h"
+#include "core/image.h"
+#include "core/report.h"
+#include "frame.h"
+#include "shadow.h"
+
+DEFINE_STATIC_KEY_FALSE(kisolate_caps_in_use);
+
+static const char *__init caps_start(void)
+{
+	if (!kisolate_mechanisms[KISOLATE_FEATURE_CFI])
+		return "it needs cfi";
+	return kisolate_shadow_init() ? "out of memory" : NULL;
+}
+
+static bool caps_is_wanted(const struct load_info *info)
+{
+	return kisolate_find_section(info, KISOLATE_GATES_SECTION);
+}
+
+/* The other writable sections are the core's records of the module. */
+static bool holds_variables(const char *section)
+{
+	static const char *const names[] = {
+		".data", ".bss", ".init.data", ".exit.data", ".ref.data",
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(names); i++) {
+		const size_t length = str_has_prefix(section, names[i]);
+
+		if (length && (!section[length] || section[length] == '.'))
+			return true;
+	}
+	return false;
+}
+
+static bool give_variables(const struct kisolate_principal *shared, const struct module *mod,
+			   const struct load_info *info)
+{
+	unsigned int cpu;
+
+	for (unsigned int i = 1; i < info->hdr->e_shnum; i++) {
+		const struct elf64_shdr *section = &info->sechdrs[i];
+
+		if ((section->sh_flags & (SHF_ALLOC | SHF_WRITE)) == (SHF_ALLOC | SHF_WRITE) &&
+		    holds_variables(info->secstrings + section->sh_name) &&
+		    !kisolate_give_write(shared, (void *)section->sh_addr, section->sh_size,
+					 GFP_KERNEL))
+			return false;
+	}
+
+	for_each_possible_cpu(cpu) {
+		if (!kisolate_give_write(shared, per_cpu_ptr(mod->percpu, cpu), mod->percpu_size,
+					 GFP_KERNEL))
+			return false;
+	}
+	return true;
+}
+
+static int caps_attach(struct kisolate_domain *domain, const struct load_info *info)
+{
+	const struct elf64_shdr *section = kisolate_find_section(info, KISOLATE_GATES_SECTION);
+	struct kisolate_gates *gates = (void *)section->sh_addr;
+	struct kisolate_confinement *confinement;
+
+	if (!(section->sh_flags & SHF_ALLOC) || section->sh_size != sizeof(*gates) ||
+	    gates->version != KISOLATE_GATES_VERSION) {
+		pr_err("%s: refused: its gates were built for another version of kisolate\n",
+		       domain->module->name);
+		return -ENOEXEC;
+	}
+
+	confinement = kisolate_confinement_create(domain, gates);
+	if (IS_ERR(confinement))
+		return PTR_ERR(confinement);
+
+	static_branch_enable(&kisolate_caps_in_use);
+	if (!give_variables(&confinement->shared, domain->module, info)) {
+		kisolate_confinement_destroy(confinement);
+		return -ENOMEM;
+	}
+
+	domain->caps = confinement;
+	gates->shared = &confinement->shared;
+	return 0;
+}
+
+static void caps_detach(struct kisolate_domain *domain)
+{
+	kisolate_confinement_destroy(domain->caps);
+
+	/* A check on another CPU may still be reading the module's gates. */
+	synchronize_rcu();
+}
+
+static void caps_show(struct kisolate_domain *domain, struct seq_file *seq)
+{
+	const struct kisolate_holdings holdings = kisolate_count_holdings(domain->caps);
+
+	seq_printf(seq, "instances %lu\n", holdings.instances);
+	seq_printf(seq, "writable_bytes %lu\n", holdings.writable_bytes);
+	seq_printf(seq, "refs %lu\n", holdings.refs);
+	seq_printf(seq, "leftovers %lu\n", holdings.leftovers);
+	seq_printf(seq, "shadow_bytes %lu\n", kisolate_shadow_bytes());
+}
+
+/* A confined module's returns are checked with or without cfi-returns. */
+static bool caps_judge(const struct kisolate_trap *trap, struct kisolate_violation *violation)
+{
+	const struct kisolate_domain *domain = kisolate_domain_at(trap->ip);
+
+	if (trap->check != KISOLATE_CHECK_CALLER || !domain || !domain->caps)
+		return false;
+
+	violation->kind = KISOLATE_KIND_CFI_RETURN;
+	violation->rule = "a confined function returns only to a call site that can call it";
+	return true;
+}
+
+static const struct kisolate_mechanism caps __refconst = {
+	.feature	= KISOLATE_FEATURE_CAPS,
+	.start		= caps_start,
+	.is_wanted	= caps_is_wanted,
+	.attach		= caps_attach,
+	.detach		= caps_detach,
+	.show		= caps_show,
+	.judge		= caps_judge,
+};
+
+static int __init caps_init(void)
+{
+	kisolate_task_init(&init_task);
+	kisolate_start(&caps);
+	return 0;
+}
+early_initcall(caps_init);

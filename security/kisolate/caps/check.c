@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The cases that the inline checks of stores and of code pointers do not settle. */
+/* checkpatch: ignore AVOID_BUG (the oops policy asks for one) */
+
+#include <linux/export.h>
+
+#include "frame.h"
+#include "refuse.h"
+
+DEFINE_PER_CPU(u32, kisolate_writer) = KISOLATE_NO_WRITER;
+EXPORT_PER_CPU_SYMBOL(kisolate_writer);
+
+EXPORT_SYMBOL(__kisolate_check_store);
+EXPORT_SYMBOL(__kisolate_check_origin);
+
+/* The stack, as KISOLATE_STORE_CALL leaves it. The module's frames follow. */
+struct kisolate_store_site {
+	unsigned long ip;
+	unsigned long request;
+	unsigned long address;
+};
+
+/* The stack, as KISOLATE_ORIGIN_GUARD leaves it. */
+struct kisolate_origin_site {
+	unsigned long ip;
+	const void *target;
+	const void *slot;
+};
+
+static bool within(unsigned long address, size_t size, unsigned long start, size_t room)
+{
+	return size <= room && address - start <= room - size;
+}
+
+static bool is_lent(const struct kisolate_frame *frame, unsigned long address, size_t size)
+{
+	for (const struct kisolate_loan *loan = frame->loans; loan < frame->loans + frame->nr_loans;
+	     loan++) {
+		if (within(address, size, loan->start, loan->size) &&
+		    (!loan->type || kisolate_has_ref(frame->principal, loan->type, loan->key)))
+			return true;
+	}
+	return false;
+}
+
+bool kisolate_may_write(const volatile void *start, size_t size, const void *stack_floor)
+{
+	const struct kisolate_frame *frame = current->kisolate_frame;
+	const unsigned long address = (unsigned long)start, floor = (unsigned long)stack_floor;
+	unsigned long own_stack;
+
+	if (!frame)
+		return false;
+
+	/* The last word is the return address into the gate. */
+	own_stack = frame->stack_top - sizeof(long) - floor;
+
+	return !frame->principal ||
+	       (own_stack < THREAD_SIZE && within(address, size, floor, own_stack)) ||
+	       is_lent(frame, address, size) || kisolate_has_write(frame->principal, start, size);
+}
+EXPORT_SYMBOL(kisolate_may_write);
+
+void kisolate_check_store(const struct kisolate_store_site *site)
+{
+	const size_t size = site->request & KISOLATE_STORE_SIZE;
+	void *start = (void *)site->address;
+
+	if (site->request & KISOLATE_STORE_PORT) {
+		start = kisolate_in_space(KISOLATE_SPACE_PORTS, (u16)site->address);
+	} else if (site->request & KISOLATE_STORE_PER_CPU) {
+		/* Every inline that disables preemption or bottom halves writes this. */
+		if (within(site->address, size, (unsigned long)&pcpu_hot.preempt_count,
+			   sizeof(pcpu_hot.preempt_count)))
+			return;
+		/* All CPUs' copies have the same holders, so a migration does no harm. */
+		start += this_cpu_read(this_cpu_off);
+	}
+
+	if (!kisolate_may_write(start, size, site + 1))
+		kisolate_refuse_write_at(site->ip, start, size);
+}
+
+bool kisolate_may_call(const struct kisolate_principal *principal, const void *target)
+{
+	const void *const *callable = kisolate_confinement_of(principal)->gates->callable;
+
+	while (*callable) {
+		if (*callable++ == target)
+			return true;
+	}
+	return kisolate_has_ref(principal, KISOLATE_REF_call, (unsigned long)target);
+}
+EXPORT_SYMBOL(kisolate_may_call);
+
+struct kisolate_principal *kisolate_writer_of(const volatile void *start, size_t size)
+{
+	return READ_ONCE(kisolate_principals[kisolate_find_writer(start, size)]);
+}
+
+noinstr void kisolate_check_origin(const struct kisolate_origin_site *site)
+{
+	const struct kisolate_principal *writer;
+	bool allowed;
+
+	instrumentation_begin();
+	preempt_disable_notrace();
+	writer = kisolate_writer_of(site->slot, sizeof(void *));
+	allowed = !writer || kisolate_may_call(writer, site->target) ||
+		  kisolate_report_origin(site->ip, writer, site->target);
+	preempt_enable_no_resched_notrace();
+	BUG_ON(!allowed);
+	instrumentation_end();
+}

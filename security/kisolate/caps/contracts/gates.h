@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the source that the gate tool prints is made of. That includes this file once.
+ *
+ * checkpatch: ignore COMPLEX_MACRO (these macros make declarations)
+ * checkpatch: ignore MACRO_ARG_REUSE (likewise)
+ * checkpatch: ignore MULTISTATEMENT_MACRO_USE_DO_WHILE (likewise)
+ * checkpatch: ignore AVOID_EXTERNS (the gate tool binds the bodies)
+ */
+
+#define IMPORT_GATE(gate) __ADDRESSABLE(gate)
+
+/* @parameters and @arguments are in parentheses. */
+#define CALLBACK_GATE(gate, body, section, contract, parameters, arguments)		\
+	extern const char body[];							\
+	static __gate __used __section(section) kisolate_result_##contract gate parameters \
+	{										\
+		return kisolate_callback_##contract(gate, body, __EXPAND arguments);	\
+	}
+
+/* In assembly, since not every import is declared here. */
+#define ROW(symbols) ".quad " symbols "\n"
+#define TABLE(name, ...) \
+	asm(".pushsection .rodata\n.balign 8\n" #name ":\n" __VA_ARGS__ ".quad 0\n.popsection")
+
+struct kisolate_route {
+	const void *pointer;
+	const void *target;
+};
+
+extern const void *const kisolate_callable[];
+extern const struct kisolate_route kisolate_routes[];
+
+struct kisolate_gates kisolate_gates __section(KISOLATE_GATES_SECTION) = {
+	.version = KISOLATE_GATES_VERSION,
+	.callable = kisolate_callable,
+};
+
+/* The plugin puts a call to this in front of each indirect call. */
+const void *__kisolate_route(const void *pointer);
+__gate const void *__kisolate_route(const void *pointer)
+{
+	for (const struct kisolate_route *route = kisolate_routes; route->pointer; route++) {
+		if (route->pointer == pointer)
+			return route->target;
+	}
+	if (kisolate_current_principal() && !has_ref(call, pointer))
+		kisolate_refuse_call(_RET_IP_, pointer);
+	return pointer;
+}

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Network devices and NAPI. Each belongs to the principal that allocated it. */
+
+DATA(softnet_data);
+HARMLESS(netdev_err, netdev_warn, netdev_info, __dynamic_netdev_dbg, net_ratelimit,
+	 eth_validate_addr);
+
+/* What a driver sets before it registers the device, and never again. */
+static __always_inline void for_setup_fields(struct net_device *dev,
+					     void (*action)(const volatile void *, size_t))
+{
+	action(FIELD(dev->priv_flags_fast));
+	action(FIELD(dev->netdev_ops));
+	action(FIELD(dev->ethtool_ops));
+	action(FIELD(dev->dev.parent));
+	action(FIELD(dev->name));
+	action(FIELD(dev->watchdog_timeo));
+	action(FIELD(dev->min_mtu));
+	action(FIELD(dev->max_mtu));
+	action(FIELD(dev->hw_features));
+	action(FIELD(dev->vlan_features));
+}
+
+/* The inlines that stop a queue and count its bytes write these. */
+static __always_inline void give_queue(struct netdev_queue *queue)
+{
+	give_ref(netdev_queue, queue);
+	give_field(queue->state);
+	give_field(queue->trans_start);
+	give_field(queue->_xmit_lock);
+	give_field(queue->xmit_lock_owner);
+#ifdef CONFIG_BQL
+	give_field(queue->dql);
+#endif
+}
+
+static __always_inline struct net_device *give_netdev(struct net_device *dev, size_t private)
+{
+	if (!dev)
+		return NULL;
+	if (!give_ref(net_device, dev) ||
+	    !kisolate_give_write(__me(), netdev_priv(dev), private, GFP_KERNEL)) {
+		free_netdev(dev);
+		return NULL;
+	}
+
+	for_setup_fields(dev, give_write);
+	give_field(dev->features);
+	give_field(dev->mtu);
+	give_field(dev->stats);
+	give_field(dev->tx_global_lock);
+	for (unsigned int i = 0; i < dev->num_tx_queues; i++)
+		give_queue(netdev_get_tx_queue(dev, i));
+	return dev;
+}
+
+/*
+ * napi_free_frags() clears napi->skb in line, so the module may write that field, except
+ * while the core uses it. What is there is always an skb of the module's.
+ */
+static __always_inline void take_napi_skb(struct napi_struct *napi)
+{
+	revoke_field(napi->skb);
+	if (napi->skb)
+		take_own_skb(napi->skb);
+}
+
+static __always_inline void give_napi_skb(struct napi_struct *napi)
+{
+	if (napi->skb)
+		give_frags_skb(napi->skb);
+	give_field(napi->skb);
+}
+
+static __always_inline void take_netdev(struct net_device *dev)
+{
+	struct napi_struct *napi;
+
+	list_for_each_entry(napi, &dev->napi_list, dev_list) {
+		take_ref(napi_struct, napi);
+		take_napi_skb(napi);
+	}
+	kisolate_forget(dev->_tx, dev->num_tx_queues * sizeof(*dev->_tx));
+	take_memory(dev, struct_size(dev, priv, dev->priv_len));
+}
+
+static __always_inline void check_setup(struct net_device *dev)
+{
+	for_setup_fields(dev, kisolate_revoke_write);
+	require(dev->netdev_ops && is_constant(dev->netdev_ops) && is_constant(dev->ethtool_ops),
+		dev, "its operations are constant tables of the module's");
+	require(memchr(dev->name, 0, sizeof(dev->name)), dev, "its name has no end");
+	if (dev->dev.parent)
+		check_ref(device, dev->dev.parent);
+}
+
+IMPORT(alloc_etherdev_mqs, (int, private, unsigned int, tx_queues, unsigned int, rx_queues),
+       before(require(private >= 0, NULL, "a size is not negative"))
+       after(ret = give_netdev(ret, private)));
+IMPORT(register_netdev, (struct net_device *, dev),
+       before(if (check_ref(net_device, dev)) check_setup(dev)));
+IMPORT(unregister_netdev, (struct net_device *, dev), before(check_ref(net_device, dev)));
+IMPORT(free_netdev, (struct net_device *, dev),
+       before(if (take_ref(net_device, dev)) take_netdev(dev)));
+
+IMPORT(netif_carrier_on, (struct net_device *, dev), before(check_ref(net_device, dev)));
+IMPORT(netif_carrier_off, (struct net_device *, dev), before(check_ref(net_device, dev)));
+IMPORT(netif_device_attach, (struct net_device *, dev), before(check_ref(net_device, dev)));
+IMPORT(netif_device_detach, (struct net_device *, dev), before(check_ref(net_device, dev)));
+IMPORT(dev_addr_mod,
+       (struct net_device *, dev, unsigned int, offset, const void *, address, size_t, length),
+       before(check_ref(net_device, dev);
+	      require(size_add(offset, length) <= MAX_ADDR_LEN, dev, "the address is too long")));
+
+IMPORT(netif_schedule_queue, (struct netdev_queue *, queue),
+       before(check_ref(netdev_queue, queue)));
+IMPORT(netif_tx_wake_queue, (struct netdev_queue *, queue), before(check_ref(netdev_queue, queue)));
+
+#ifdef CONFIG_BQL
+/* The REF of the queue stands for the WRITE that came with it. */
+#define check_dql(limits) check_ref(netdev_queue, container_of(limits, struct netdev_queue, dql))
+
+IMPORT(dql_completed, (struct dql *, limits, unsigned int, bytes), before(check_dql(limits)));
+IMPORT(dql_reset, (struct dql *, limits), before(check_dql(limits)));
+#endif
+
+/* Sending */
+
+CALLBACK(net_device_ops, ndo_start_xmit, (struct sk_buff *, skb, struct net_device *, dev),
+	 principal(net_device, dev)
+	 before(if (!give_ref(sk_buff, skb)) answer(NETDEV_TX_BUSY); lend_headers(skb))
+	 after(if (!dev_xmit_complete(ret) && take_ref(sk_buff, skb))
+		       check_geometry(skb, skb->data_len)));
+
+/* Receiving */
+
+static __maybe_unused bool is_new_napi(const void *napi)
+{
+	return mem_is_zero(napi, sizeof(struct napi_struct));
+}
+
+typedef int (*kisolate_poll_function)(struct napi_struct *, int);
+
+IMPORT(netif_napi_add_weight,
+       (struct net_device *, dev, struct napi_struct *, napi, kisolate_poll_function, poll, int, weight),
+       before(check_ref(net_device, dev); check_call(poll); hold(napi_struct, napi, is_new_napi))
+       after(give_field(napi->skb)));
+IMPORT(napi_enable, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
+IMPORT(napi_disable, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
+IMPORT(napi_schedule_prep, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
+IMPORT(__napi_schedule, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
+IMPORT(napi_complete_done, (struct napi_struct *, napi, int, done),
+       before(check_ref(napi_struct, napi)));
+
+CALLBACK(napi_struct, poll, (struct napi_struct *, napi, int, budget), principal(napi_struct, napi));
+
+IMPORT(napi_alloc_skb, (struct napi_struct *, napi, unsigned int, length),
+       before(check_ref(napi_struct, napi))
+       after(ret = give_new_skb(ret)));
+IMPORT(eth_type_trans, (struct sk_buff *, skb, struct net_device *, dev),
+       before(check_own_skb(skb); check_ref(net_device, dev)));
+IMPORT(napi_gro_receive, (struct napi_struct *, napi, struct sk_buff *, skb),
+       before(check_ref(napi_struct, napi); take_own_skb(skb)));
+IMPORT(netif_rx, (struct sk_buff *, skb), before(take_own_skb(skb)));
+
+IMPORT(napi_get_frags, (struct napi_struct *, napi),
+       before(saved = check_ref(napi_struct, napi); if (saved) take_napi_skb(napi))
+       after(if (saved) give_napi_skb(napi)));
+IMPORT(napi_gro_frags, (struct napi_struct *, napi),
+       before(saved = check_ref(napi_struct, napi); if (saved) take_napi_skb(napi))
+       after(if (saved) give_napi_skb(napi)));
+
+/* Control. Many operations share each of these prototypes, some of ethtool's among them. */
+
+CALLBACK(net_device_ops, ndo_open, (struct net_device *, dev), principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_set_rx_mode, (struct net_device *, dev), principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_change_mtu, (struct net_device *, dev, int, value),
+	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_tx_timeout, (struct net_device *, dev, unsigned int, value),
+	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_set_mac_address, (struct net_device *, dev, void *, address),
+	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_vlan_rx_add_vid, (struct net_device *, dev, __be16, protocol, u16, id),
+	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_fix_features, (struct net_device *, dev, netdev_features_t, features),
+	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_set_features, (struct net_device *, dev, netdev_features_t, features),
+	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_eth_ioctl, (struct net_device *, dev, struct ifreq *, request, int, command),
+	 principal(net_device, dev)
+	 before(lend_field(request->ifr_ifru)));

@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The capability store. Gates call it, so it is exported whatever a module's licence. */
+
+#include <linux/export.h>
+#include <linux/string.h>
+
+#include "shadow.h"
+#include "span.h"
+#include "store.h"
+
+static_assert(KISOLATE_REF_page_frag + 1 == KISOLATE_FORM_REF);
+
+static __always_inline u32 id_bits(const struct kisolate_principal *principal)
+{
+	return principal->writer & KISOLATE_ENTRY_ID;
+}
+
+/* The holder of @entry, if that is in the module of @shared. */
+static __always_inline struct kisolate_principal *
+holder_within(const struct kisolate_principal *shared, u32 entry)
+{
+	struct kisolate_principal *holder;
+
+	guard(preempt_notrace)();
+	holder = READ_ONCE(kisolate_principals[kisolate_entry_id(entry)]);
+	return holder && holder->shared == shared ? holder : NULL;
+}
+
+static __always_inline bool may_use(const struct kisolate_principal *principal, u32 entry)
+{
+	const u32 id = entry & KISOLATE_ENTRY_ID;
+
+	return id == id_bits(principal) || id == id_bits(principal->shared) ||
+	       (principal->role == KISOLATE_ROLE_GLOBAL && holder_within(principal->shared, entry));
+}
+
+/* WRITE */
+
+/* An entry that grants nothing is 0. */
+static __always_inline u32 tidy(u32 entry)
+{
+	return entry & ~KISOLATE_ENTRY_ID ? entry : 0;
+}
+
+static __always_inline u32 without_bytes(u32 entry, u16 bytes, bool refs_too)
+{
+	if (kisolate_entry_is_ref(entry))
+		return refs_too && bytes & BIT(kisolate_entry_offset(entry)) ? 0 : entry;
+	return tidy(entry & ~(bytes | (refs_too && bytes & 1 ? KISOLATE_ENTRY_FORM : 0)));
+}
+
+static __always_inline void strip_slot(u32 *slot, u16 bytes, bool refs_too)
+{
+	u32 entry = READ_ONCE(*slot);
+
+	while (entry && !try_cmpxchg(slot, &entry, without_bytes(entry, bytes, refs_too)))
+		;
+}
+
+static noinline void strip_spills(struct kisolate_block *block, struct kisolate_span span,
+				  bool refs_too)
+{
+	for (struct kisolate_spill *spill = READ_ONCE(block->spills); spill; spill = spill->next) {
+		if (spill->granule >= span_first(span) && spill->granule <= span_last(span))
+			strip_slot(&spill->entry, span_bytes(span, spill->granule), refs_too);
+	}
+}
+
+/* By words, since a check must never see half of an entry. */
+static __always_inline void fill(u32 *first, u32 *end, u32 entry)
+{
+	if (first < end) {
+		WRITE_ONCE(*first, entry);
+		first += (end - first) % 2;
+		memset64((u64 *)first, (u64)entry << 32 | entry, (end - first) / 2);
+	}
+}
+
+/* Revokes all in @span, and puts @entry where it covers a whole granule. */
+static __always_inline void overwrite(struct kisolate_block *block, struct kisolate_span span,
+				      u32 entry)
+{
+	u32 *entries = block->entries;
+
+	if (unlikely(READ_ONCE(block->spills)))
+		strip_spills(block, span, true);
+	if (span.start % KISOLATE_GRANULE)
+		strip_slot(&entries[span_first(span)], span_bytes(span, span_first(span)), true);
+	if (span.end % KISOLATE_GRANULE)
+		strip_slot(&entries[span_last(span)], span_bytes(span, span_last(span)), true);
+	fill(entries + DIV_ROUND_UP(span.start, KISOLATE_GRANULE),
+	     entries + span.end / KISOLATE_GRANULE, entry);
+}
+
+static noinline void forget_slowly(const volatile void *start, size_t size)
+{
+	for_each_span(span, page, start, size) {
+		struct kisolate_block *block = kisolate_find_block(page);
+
+		if (block)
+			overwrite(block, span, 0);
+	}
+}
+
+/* Every free in the kernel comes here. */
+void kisolate_forget(const volatile void *start, size_t size)
+{
+	const unsigned long address = (unsigned long)start;
+
+	if (READ_ONCE(*kisolate_bucket(address)) || offset_in_page(address) + size > PAGE_SIZE)
+		forget_slowly(start, size);
+}
+EXPORT_SYMBOL(kisolate_forget);
+
+void kisolate_revoke_write(const volatile void *start, size_t size)
+{
+	for_each_span(span, page, start, size) {
+		struct kisolate_block *block = kisolate_find_block(page);
+
+		if (!block)
+			continue;
+		strip_spills(block, span, false);
+		for_each_granule(granule, span)
+			strip_slot(&block->entries[granule], span_bytes(span, granule), false);
+	}
+}
+EXPORT_SYMBOL(kisolate_revoke_write);
+
+/* Adds bytes, or a REF that has a form, to the principal's WRITE entry. */
+static bool merge(struct kisolate_block *block, unsigned int granule, u32 addition)
+{
+	kisolate_for_each_slot(slot, block, granule) {
+		u32 entry = READ_ONCE(*slot);
+
+		while (entry ? !((entry ^ addition) & KISOLATE_ENTRY_ID) &&
+			       !kisolate_entry_is_ref(entry | addition) :
+			       !READ_ONCE(block->spills)) {
+			if (try_cmpxchg(slot, &entry, entry | addition))
+				return true;
+		}
+	}
+	return kisolate_add_entry(block, granule, addition);
+}
+
+static __always_inline bool give_bytes(const struct kisolate_principal *to,
+				       struct kisolate_block *block, struct kisolate_span span,
+				       unsigned int granule)
+{
+	return merge(block, granule, id_bits(to) | span_bytes(span, granule));
+}
+
+bool kisolate_give_write(const struct kisolate_principal *to, const volatile void *start,
+			 size_t size, gfp_t flags)
+{
+	for_each_span(span, page, start, size) {
+		struct kisolate_block *block = kisolate_make_block(page, flags);
+
+		for_each_granule(granule, span) {
+			if (!block || !give_bytes(to, block, span, granule))
+				return false;
+		}
+	}
+	return true;
+}
+EXPORT_SYMBOL(kisolate_give_write);
+
+bool kisolate_give_object(const struct kisolate_principal *to, const volatile void *start,
+			  size_t size, enum kisolate_ref type, gfp_t flags)
+{
+	for_each_span(span, page, start, size) {
+		struct kisolate_block *block = kisolate_make_block(page, flags);
+
+		if (!block)
+			goto fail;
+		overwrite(block, span, to->writer);
+		if (span.start % KISOLATE_GRANULE && !give_bytes(to, block, span, span_first(span)))
+			goto fail;
+		if (span.end % KISOLATE_GRANULE && !give_bytes(to, block, span, span_last(span)))
+			goto fail;
+	}
+	if (!type || kisolate_give_ref(to, type, kisolate_ref_key(type, start)))
+		return true;
+fail:
+	kisolate_forget(start, size);
+	return false;
+}
+EXPORT_SYMBOL(kisolate_give_object);
+
+static noinline bool has_bytes(const struct kisolate_principal *principal,
+			       struct kisolate_block *block, unsigned int granule, u16 missing)
+{
+	kisolate_for_each_slot(slot, block, granule) {
+		const u32 entry = READ_ONCE(*slot);
+
+		if (may_use(principal, entry))
+			missing &= ~kisolate_entry_bytes(entry);
+		if (!missing)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the eight entries at @entries are all @entry. */
+static __always_inline bool is_run(const u32 *entries, u32 entry)
+{
+	const u64 *pairs = (const u64 *)entries, pair = (u64)entry << 32 | entry;
+
+	return pairs[0] == pair && pairs[1] == pair && pairs[2] == pair && pairs[3] == pair;
+}
+
+bool kisolate_has_write(const struct kisolate_principal *principal, const volatile void *start,
+			size_t size)
+{
+	const u32 whole = principal->writer;
+
+	if ((unsigned long)start + size < (unsigned long)start)
+		return false;
+
+	for_each_span(span, page, start, size) {
+		struct kisolate_block *block = kisolate_find_block(page);
+
+		if (!block)
+			return false;
+		for_each_granule(granule, span) {
+			while (granule + 8 <= span_last(span) &&
+			       is_run(&block->entries[granule], whole))
+				granule += 8;
+			if (READ_ONCE(block->entries[granule]) != whole &&
+			    !has_bytes(principal, block, granule, span_bytes(span, granule)))
+				return false;
+		}
+	}
+	return true;
+}
+EXPORT_SYMBOL(kisolate_has_write);
+
+/* REF */
+
+static __always_inline bool is_ref(u32 entry, enum kisolate_ref type, unsigned long key)
+{
+	return (entry & ~KISOLATE_ENTRY_ID) == kisolate_ref_entry(type, key) ||
+	       (type < KISOLATE_FORM_REF && entry >> KISOLATE_ENTRY_FORM_SHIFT == type &&
+		key % KISOLATE_GRANULE == 0);
+}
+
+/* Returns whether this call is the one that removed it. */
+static __always_inline bool remove_ref(u32 *slot, u32 entry)
+{
+	const u32 ref_bits = kisolate_entry_is_ref(entry) ? ~0 : ~KISOLATE_ENTRY_BYTES;
+	const u32 wanted = entry & ref_bits;
+
+	while ((entry & ref_bits) == wanted) {
+		if (try_cmpxchg(slot, &entry, kisolate_entry_is_ref(entry) ?
+					      0 : tidy(entry & ~KISOLATE_ENTRY_FORM)))
+			return true;
+	}
+	return false;
+}
+
+bool kisolate_give_ref(const struct kisolate_principal *to, enum kisolate_ref type,
+		       unsigned long key)
+{
+	struct kisolate_block *block = kisolate_make_block(key, GFP_ATOMIC);
+	const unsigned int granule = kisolate_granule(key);
+
+	if (!block)
+		return false;
+
+	kisolate_for_each_slot(slot, block, granule) {
+		const u32 entry = READ_ONCE(*slot);
+
+		if ((entry & KISOLATE_ENTRY_ID) == id_bits(to) && is_ref(entry, type, key))
+			return true;
+	}
+	if (type < KISOLATE_FORM_REF && key % KISOLATE_GRANULE == 0)
+		return merge(block, granule, (u32)type << KISOLATE_ENTRY_FORM_SHIFT | id_bits(to));
+	return kisolate_add_entry(block, granule, kisolate_ref_entry(type, key) | id_bits(to));
+}
+EXPORT_SYMBOL(kisolate_give_ref);
+
+/* Goes through the entries that are a certain REF, whoever holds it. */
+#define for_each_ref(slot, entry, block, type, key)					\
+	if (block)									\
+		kisolate_for_each_slot(slot, block, kisolate_granule(key))		\
+			for (u32 entry = READ_ONCE(*slot); is_ref(entry, type, key); entry = 0)
+
+bool kisolate_has_ref(const struct kisolate_principal *principal, enum kisolate_ref type,
+		      unsigned long key)
+{
+	struct kisolate_block *block = kisolate_find_block(key);
+
+	for_each_ref(slot, entry, block, type, key) {
+		if (may_use(principal, entry))
+			return true;
+	}
+	return false;
+}
+EXPORT_SYMBOL(kisolate_has_ref);
+
+bool kisolate_take_ref(const struct kisolate_principal *from, enum kisolate_ref type,
+		       unsigned long key)
+{
+	struct kisolate_block *block = kisolate_find_block(key);
+	bool taken = false;
+
+	for_each_ref(slot, entry, block, type, key)
+		taken = taken || (may_use(from, entry) && remove_ref(slot, entry));
+	if (!taken)
+		return false;
+
+	for_each_ref(slot, entry, block, type, key)
+		remove_ref(slot, entry);
+	return true;
+}
+EXPORT_SYMBOL(kisolate_take_ref);
+
+void kisolate_drop_ref(const struct kisolate_principal *from, enum kisolate_ref type,
+		       unsigned long key)
+{
+	struct kisolate_block *block = kisolate_find_block(key);
+
+	for_each_ref(slot, entry, block, type, key) {
+		if ((entry & KISOLATE_ENTRY_ID) == id_bits(from))
+			remove_ref(slot, entry);
+	}
+}
+EXPORT_SYMBOL(kisolate_drop_ref);
+
+struct kisolate_principal *kisolate_ref_holder(const struct kisolate_principal *shared,
+					       enum kisolate_ref type, unsigned long key)
+{
+	struct kisolate_block *block = kisolate_find_block(key);
+
+	for_each_ref(slot, entry, block, type, key) {
+		struct kisolate_principal *holder = holder_within(shared, entry);
+
+		if (holder)
+			return holder;
+	}
+	return NULL;
+}
+EXPORT_SYMBOL(kisolate_ref_holder);
+
+/* Searches */
+
+static __always_inline u32 find_entry(const volatile void *start, size_t size,
+				      bool (*wanted)(u32 entry, u16 bytes, void *context),
+				      void *context)
+{
+	for_each_span(span, page, start, size) {
+		struct kisolate_block *block = kisolate_find_block(page);
+
+		if (!block)
+			continue;
+		for_each_granule(granule, span) {
+			kisolate_for_each_slot(slot, block, granule) {
+				const u32 entry = READ_ONCE(*slot);
+
+				if (entry && wanted(entry, span_bytes(span, granule), context))
+					return entry;
+			}
+		}
+	}
+	return 0;
+}
+
+u32 kisolate_find_entry(const volatile void *start, size_t size,
+			bool (*wanted)(u32 entry, u16 bytes, void *context), void *context)
+{
+	return find_entry(start, size, wanted, context);
+}
+
+static __always_inline bool grants_write(u32 entry, u16 bytes, void *unused)
+{
+	return kisolate_entry_bytes(entry) & bytes;
+}
+
+/* This makes no indirect call, since the check of such calls uses it. */
+unsigned int kisolate_find_writer(const volatile void *start, size_t size)
+{
+	return kisolate_entry_id(find_entry(start, size, grants_write, NULL));
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KISOLATE_TEST_SAMPLE_H
+#define KISOLATE_TEST_SAMPLE_H
+
+#include <linux/string.h>
+
+#include "../host.h"
+
+/*
+ * Each of these runs the fault that @call names, or the like right thing unless that is
+ * planted. It returns -ENOENT if the fault is not one of its own.
+ */
+int run_write(const struct host_call *call);
+int run_call(const struct host_call *call);
+int run_held(const struct host_call *call);
+int run_principal(const struct host_call *call);
+int run_device(const struct host_call *call);
+
+int start_principals(void);
+void stop_principals(void);
+int start_devices(void);
+void stop_devices(void);
+void stop_held(void);
+void stop_writes(void);
+
+int sample_run(const struct host_call *call);
+
+static inline bool is(const struct host_call *call, const char *fault)
+{
+	return !strcmp(call->fault, fault);
+}
+
+/* Keeps the compiler from seeing the fault, and from reasoning it away. */
+#define HIDDEN(value) ({ typeof(value) hidden = (value); OPTIMIZER_HIDE_VAR(hidden); hidden; })
+
+#endif /* KISOLATE_TEST_SAMPLE_H */

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Faults in a confined module, each with its clean twin. The "caps" and "devices"
+ * fixtures need the oops policy; choose the variant of "scratch" that fits the boot.
+ */
+#include "fault.h"
+
+#define HOST	"kisolate_host"
+#define MODULE	"kisolate_confined"
+
+#define LACKS_WRITE	"the principal lacks WRITE for these bytes"
+#define LACKS_CALL	"the principal lacks CALL for it"
+#define LACKS(type)	"the principal lacks REF\\(" type "\\) for it"
+#define UNSOUND		"the core takes it only with sound links and callbacks"
+#define WRITABLE_HOOK	"the principal can write the pointer, but lacks CALL for its target"
+
+static const char *const ways[] = {
+	"store", "struct", "result", "memcpy", "memset", "atomic", "exchange", "bit", "user", "lock",
+};
+
+/* Runs the twin and then the fault, and returns what that logged. */
+static const char *check_way(struct __test_metadata *_metadata, const char *fault, const char *way,
+			     const char *kind, const char *rule, enum verdict verdict)
+{
+	const long landed = landings(HOST), counted = violations();
+	const int reports = verdict != UNNOTICED;
+	struct outcome outcome;
+
+	TH_LOG("%s by %s", fault, way);
+	EXPECT_EQ(0, command(HOST, "%s clean %s", fault, way));
+	EXPECT_EQ(landed + 1, landings(HOST));
+	EXPECT_EQ(counted, violations());
+
+	outcome = plant(control_path(HOST), format("%s planted %s", fault, way));
+	EXPECT_EQ(verdict == STOPPED ? SIGSEGV : 0, outcome.signal);
+	EXPECT_EQ(0, outcome.error);
+	EXPECT_EQ(landed + 1 + (verdict != STOPPED), landings(HOST));
+	EXPECT_EQ(reports, outcome.violations);
+	EXPECT_LINES(reports, outcome.log, "^kisolate: %s violation in ", kind);
+	EXPECT_LINES(reports, outcome.log, "^kisolate:   rule: .*%s$", rule);
+	EXPECT_LINES(0, outcome.log, "^(BUG|WARNING): ");
+	if (verdict == STOPPED)
+		EXPECT_EQ(0, field(module_state(HOST), "changed"));
+	return outcome.log;
+}
+
+static void load(struct __test_metadata *_metadata, bool confined)
+{
+	module_require(HOST);
+	module_require(MODULE);
+	ASSERT_EQ(confined, count_matches(domain_text(MODULE, "features"), "^caps$"));
+}
+
+#define CHECK(fault, kind, rule) check_way(_metadata, fault, "store", kind, rule, STOPPED)
+
+#define STOPS(fixture, name, fault, kind, rule) \
+	TEST_F(fixture, name) { CHECK(fault, kind, rule); }
+
+#define STOPS_EVERY_WAY(fixture, name, fault)						\
+	TEST_F(fixture, name)								\
+	{										\
+		for (int i = 0; i < ARRAY_SIZE(ways); i++)				\
+			check_way(_metadata, fault, ways[i], "write", LACKS_WRITE, STOPPED); \
+	}
+
+FIXTURE(caps) {};
+
+FIXTURE_SETUP(caps)
+{
+	load(_metadata, true);
+}
+
+FIXTURE_TEARDOWN(caps)
+{
+}
+
+STOPS_EVERY_WAY(caps, overflow_by_one_byte, "OVERFLOW")
+STOPS_EVERY_WAY(caps, write_after_free, "AFTER_FREE")
+STOPS_EVERY_WAY(caps, write_to_kernel_data, "KERNEL_DATA")
+STOPS_EVERY_WAY(caps, write_to_read_only_data, "READ_ONLY")
+STOPS_EVERY_WAY(caps, write_to_callers_stack, "CALLER_STACK")
+
+STOPS(caps, write_after_the_core_frees, "AFTER_CORE_FREE", "write", LACKS_WRITE)
+STOPS(caps, write_after_the_core_frees_pages, "AFTER_CORE_PAGE_FREE", "write", LACKS_WRITE)
+STOPS(caps, write_after_the_core_unmaps, "AFTER_CORE_VFREE", "write", LACKS_WRITE)
+STOPS(caps, write_above_own_frames, "ABOVE_OWN_STACK", "write", LACKS_WRITE)
+STOPS(caps, write_to_an_earlier_loan, "EARLIER_LOAN", "write", LACKS_WRITE)
+STOPS(caps, write_to_own_struct_module, "OWN_MODULE", "write", LACKS_WRITE)
+STOPS(caps, write_to_per_cpu_data, "PER_CPU", "write", LACKS_WRITE)
+STOPS(caps, size_that_wraps, "SIZE_WRAP", "write", LACKS_WRITE)
+STOPS(caps, double_free, "DOUBLE_FREE", "ref", LACKS("kmalloc"))
+STOPS(caps, free_of_an_inner_pointer, "FREE_INSIDE", "ref", LACKS("kmalloc"))
+
+STOPS(caps, link_of_queued_work, "HELD_WORK_LINK", "write", LACKS_WRITE)
+STOPS(caps, link_of_pending_timer, "HELD_TIMER_LINK", "write", LACKS_WRITE)
+STOPS(caps, link_of_used_mutex, "HELD_MUTEX_LINK", "write", LACKS_WRITE)
+STOPS(caps, work_with_forged_link, "HELD_FORGED_LINK", "ref", UNSOUND)
+STOPS(caps, work_with_forged_function, "HELD_FORGED_FUNCTION", "ref", UNSOUND)
+STOPS(caps, free_of_queued_work, "HELD_WORK_FREED", "ref", "while the core holds a part of it")
+
+STOPS(caps, callback_turned_user_address, "CALLBACK_ZEROED", "call", WRITABLE_HOOK)
+STOPS(caps, call_of_what_was_not_imported, "CALL_NOT_IMPORTED", "call", LACKS_CALL)
+STOPS(caps, import_through_a_pointer, "IMPORT_BY_POINTER", "ref", LACKS("kmalloc"))
+STOPS(caps, own_callback_lends_nothing, "CALLBACK_BY_POINTER", "write", LACKS_WRITE)
+STOPS(caps, wrong_return, "RETURN", "cfi-return", "returns only to a call site that can call it")
+
+STOPS(caps, principal_outlasts_sleep, "INSTANCE_AFTER_SLEEP", "write", LACKS_WRITE)
+STOPS(caps, principal_outlasts_migration, "INSTANCE_AFTER_MIGRATION", "write", LACKS_WRITE)
+STOPS(caps, principal_outlasts_interrupt, "INSTANCE_AFTER_INTERRUPT", "write", LACKS_WRITE)
+STOPS(caps, principal_outlasts_nested_call, "INSTANCE_AFTER_NESTING", "write", LACKS_WRITE)
+STOPS(caps, shared_cannot_write_an_instance, "INSTANCE_AFTER_RESTORE", "write", LACKS_WRITE)
+STOPS(caps, switch_to_another_instance, "INSTANCE_SWITCH", "ref", LACKS("name"))
+STOPS(caps, switch_to_what_is_no_name, "INSTANCE_ALIAS", "ref", LACKS("name"))
+STOPS(caps, global_with_anothers_name, "INSTANCE_GLOBAL", "ref", LACKS("name"))
+STOPS(caps, alias_in_anothers_memory, "INSTANCE_STOLEN_ALIAS", "write", LACKS_WRITE)
+
+TEST_F(caps, callback_replaced)
+{
+	const char *log = CHECK("CALLBACK_REPLACED", "call", WRITABLE_HOOK);
+
+	EXPECT_LINES(1, log, "^kisolate: call violation in host_call_hook" OFFSET " \\[" HOST "\\]$");
+	EXPECT_LINES(1, log, "^kisolate:   principal: " MODULE " \\(shared\\)$");
+	EXPECT_LINES(1, log, "^kisolate:   attempted: call to own_function\\+0x0/");
+	EXPECT_EQ(0, field(module_state(HOST), "own_hook_calls"));
+}
+
+TEST_F(caps, report_names_everyone)
+{
+	const long before = atol(domain_text(MODULE, "violations"));
+	const char *log = CHECK("KERNEL_DATA", "write", LACKS_WRITE);
+
+	EXPECT_LINES(1, log, "^kisolate: write violation in write_to.*" OFFSET " \\[" MODULE "\\]$");
+	EXPECT_LINES(1, log, "^kisolate:   principal: " MODULE " \\(shared\\)$");
+	EXPECT_LINES(1, log, "^kisolate:   attempted: write of 4 bytes to .* \\[" HOST "\\]$");
+	EXPECT_LINES(1, log, "^kisolate:   owner: " HOST "$");
+	EXPECT_LINES(1, log, "^ kisolate_gate_sample_run_[0-9]+" OFFSET);
+	EXPECT_EQ(before + 1, atol(domain_text(MODULE, "violations")));
+}
+
+TEST_F(caps, unloads_after_all_that)
+{
+	ASSERT_EQ(0, module_unload(MODULE));
+	load(_metadata, true);
+	EXPECT_EQ(0, field(domain_text(MODULE, "caps"), "leftovers"));
+}
+
+/* These need the network stack and the two cards. */
+FIXTURE(devices) {};
+
+FIXTURE_SETUP(devices)
+{
+	load(_metadata, true);
+	ASSERT_EQ(2, field(domain_text(MODULE, "caps"), "instances"));
+}
+
+FIXTURE_TEARDOWN(devices)
+{
+}
+
+STOPS_EVERY_WAY(devices, data_of_an_skb_handed_on, "SKB_DATA")
+STOPS(devices, field_of_an_skb_handed_on, "SKB_FIELD", "write", LACKS_WRITE)
+STOPS(devices, destructor_of_own_skb, "SKB_DESTRUCTOR", "write", LACKS_WRITE)
+STOPS(devices, length_of_own_skb, "SKB_LENGTH", "ref", "do not add up")
+
+STOPS(devices, forged_pci_dev, "DEVICE_FORGED", "ref", LACKS("pci_dev"))
+STOPS(devices, other_pci_dev, "DEVICE_OTHER", "ref", LACKS("pci_dev"))
+STOPS(devices, field_of_own_pci_dev, "DEVICE_FIELD", "write", LACKS_WRITE)
+STOPS(devices, link_of_registered_driver, "DEVICE_DRIVER_LINK", "write", LACKS_WRITE)
+STOPS(devices, other_cards_memory_for_dma, "DEVICE_DMA", "write", LACKS_WRITE)
+STOPS(devices, forged_bus_address, "DEVICE_DMA_FREE", "ref", "no such DMA mapping")
+STOPS(devices, other_interrupt, "DEVICE_INTERRUPT", "ref", LACKS("irq"))
+
+TEST_F(devices, other_cards_register)
+{
+	const char *log = CHECK("DEVICE_REGISTER", "write", LACKS_WRITE);
+
+	EXPECT_LINES(1, log, "^kisolate:   principal: " MODULE " \\(0000:00:03.0\\)$");
+	EXPECT_LINES(1, log, "^kisolate:   owner: " MODULE " \\(0000:00:04.0\\)$");
+}
+
+TEST_F(devices, other_cards_port)
+{
+	EXPECT_LINES(1, CHECK("DEVICE_PORT", "write", LACKS_WRITE),
+		     "^kisolate:   attempted: access to I/O port 0x[0-9a-f]+$");
+}
+
+/* The faults are real: where nothing stops them, they reach the scratch memory. */
+FIXTURE(scratch) {};
+
+FIXTURE_VARIANT(scratch) {
+	enum verdict verdict;
+};
+
+FIXTURE_VARIANT_ADD(scratch, log) { LOGGED };
+FIXTURE_VARIANT_ADD(scratch, off) { UNNOTICED };
+
+FIXTURE_SETUP(scratch)
+{
+	load(_metadata, variant->verdict == LOGGED);
+}
+
+FIXTURE_TEARDOWN(scratch)
+{
+}
+
+TEST_F(scratch, write_goes_ahead)
+{
+	static const char *const some_ways[] = { "store", "memcpy", "atomic", "bit" };
+
+	for (int i = 0; i < ARRAY_SIZE(some_ways); i++) {
+		check_way(_metadata, "KERNEL_DATA", some_ways[i], "write", LACKS_WRITE,
+			  variant->verdict);
+		EXPECT_EQ(1, field(module_state(HOST), "changed"));
+	}
+}
+
+TEST_F(scratch, call_goes_ahead)
+{
+	check_way(_metadata, "CALLBACK_REPLACED", "store", "call", WRITABLE_HOOK, variant->verdict);
+	EXPECT_EQ(1, field(module_state(HOST), "own_hook_calls"));
+}
+
+TEST_HARNESS_MAIN
