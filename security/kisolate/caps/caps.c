@@ -127,6 +127,18 @@ static bool caps_judge(const struct kisolate_trap *trap, struct kisolate_violati
 	return true;
 }
 
+/* The init sections are freed only some time after this. */
+static int forget_init_data(struct notifier_block *block, unsigned long state, void *data)
+{
+	const struct module *mod = data;
+
+	if (state == MODULE_STATE_LIVE && mod->kisolate->caps)
+		kisolate_forget(mod->mem[MOD_INIT_DATA].base, mod->mem[MOD_INIT_DATA].size);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_notifier = { .notifier_call = forget_init_data };
+
 static const struct kisolate_mechanism caps __refconst = {
 	.feature	= KISOLATE_FEATURE_CAPS,
 	.start		= caps_start,
@@ -141,6 +153,6 @@ static int __init caps_init(void)
 {
 	kisolate_task_init(&init_task);
 	kisolate_start(&caps);
-	return 0;
+	return register_module_notifier(&module_notifier);
 }
 early_initcall(caps_init);

@@ -4,6 +4,7 @@
 
 #include <linux/export.h>
 
+#include "extent.h"
 #include "frame.h"
 #include "refuse.h"
 
@@ -12,6 +13,10 @@ EXPORT_PER_CPU_SYMBOL(kisolate_writer);
 
 EXPORT_SYMBOL(__kisolate_check_store);
 EXPORT_SYMBOL(__kisolate_check_origin);
+
+/* For thunk.S, which has no asm-offsets of its own. */
+const unsigned long kisolate_frame_offset = offsetof(struct task_struct, kisolate_frame);
+static_assert(offsetof(struct kisolate_frame, stack_top) == 0);
 
 /* The stack, as KISOLATE_STORE_CALL leaves it. The module's frames follow. */
 struct kisolate_store_site {
@@ -57,7 +62,8 @@ bool kisolate_may_write(const volatile void *start, size_t size, const void *sta
 
 	return !frame->principal ||
 	       (own_stack < THREAD_SIZE && within(address, size, floor, own_stack)) ||
-	       is_lent(frame, address, size) || kisolate_has_write(frame->principal, start, size);
+	       is_lent(frame, address, size) || kisolate_has_write(frame->principal, start, size) ||
+	       kisolate_in_extent(frame->principal, start, size);
 }
 EXPORT_SYMBOL(kisolate_may_write);
 

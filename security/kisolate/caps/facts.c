@@ -10,13 +10,15 @@
 
 size_t kisolate_size_of(const void *object)
 {
-	const struct vm_struct *area;
+	size_t size = 0;
 
 	if (!is_vmalloc_addr(object))
 		return ksize(object);
 
-	area = find_vm_area(object);
-	return area && area->addr == object ? get_vm_area_size(area) : 0;
+	/* Up to the guard page. find_vm_area() cannot be called in an interrupt. */
+	while (vmalloc_to_page(object + size))
+		size += PAGE_SIZE;
+	return size;
 }
 EXPORT_SYMBOL(kisolate_size_of);
 

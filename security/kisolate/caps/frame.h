@@ -109,6 +109,7 @@ struct kisolate_principal *kisolate_writer_of(const volatile void *start, size_t
 /* For thunk.S. */
 struct kisolate_store_site;
 struct kisolate_origin_site;
+extern const unsigned long kisolate_frame_offset;
 void kisolate_check_store(const struct kisolate_store_site *site);
 void kisolate_check_origin(const struct kisolate_origin_site *site);
 void __kisolate_check_store(void);

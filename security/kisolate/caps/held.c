@@ -133,9 +133,7 @@ EXPORT_SYMBOL(kisolate_release);
 
 static bool is_held(u32 entry, u16 bytes, void *unused)
 {
-	const unsigned int type = kisolate_entry_type(entry);
-
-	return type > KISOLATE_BEFORE_HELD_REFS && type < KISOLATE_BEFORE_STRUCT_REFS &&
+	return kisolate_is_held_type(kisolate_entry_type(entry)) &&
 	       bytes & BIT(kisolate_entry_offset(entry));
 }
 
@@ -309,9 +307,14 @@ static struct kisolate_principal *starts(struct part part)
 
 	guard(spinlock_irqsave)(&bucket_of(part.object)->lock);
 	owner = holder_of(&part);
-	if (owner)
+	if (owner) {
 		release_if_idle(&part);
-	return owner;
+		return owner;
+	}
+
+	/* It was started as a cancel ended, and that has let go of it. */
+	owner = kisolate_writer_of(part.object, part.size);
+	return owner && owner->shared == kisolate_current_principal()->shared ? owner : NULL;
 }
 
 struct kisolate_principal *kisolate_work_starts(struct work_struct *work)

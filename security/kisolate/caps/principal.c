@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "principal.h"
+#include "refs.h"
 #include "shadow.h"
 #include "sweep.h"
 
@@ -15,6 +16,7 @@
 #define SWEEP_BATCH 256
 
 struct kisolate_principal *kisolate_principals[KISOLATE_NR_IDS];
+EXPORT_SYMBOL(kisolate_principals);
 
 static DEFINE_IDA(ids);
 static DEFINE_MUTEX(principals_lock);
@@ -77,11 +79,11 @@ static struct kisolate_principal *holder_of(u32 entry)
 
 static void drop_if_held_by(u32 *slot, void *shared)
 {
-	const u32 entry = READ_ONCE(*slot);
+	u32 entry = READ_ONCE(*slot);
 
-	/* The slot may just be passing to another module. */
-	if (entry && holder_of(entry)->shared == shared)
-		cmpxchg(slot, entry, 0);
+	/* A neighbour may just be being freed, or the slot be passing to another module. */
+	while (entry && holder_of(entry)->shared == shared && !try_cmpxchg(slot, &entry, 0))
+		;
 }
 
 void kisolate_confinement_destroy(struct kisolate_confinement *confinement)
@@ -207,6 +209,8 @@ static void count_entry(u32 *slot, void *context)
 
 	count->holdings.writable_bytes += hweight16(kisolate_entry_bytes(entry));
 	count->holdings.refs += !!kisolate_entry_type(entry);
+	count->holdings.held += kisolate_is_held_type(kisolate_entry_type(entry)) ||
+				kisolate_entry_type(entry) == KISOLATE_REF_irq_handler;
 	count->holdings.leftovers += holder_of(entry)->role >= KISOLATE_ROLE_LINGERING &&
 				     !holder_of(entry)->instance;
 }
@@ -222,3 +226,4 @@ struct kisolate_holdings kisolate_count_holdings(struct kisolate_confinement *co
 	kisolate_scan(count_entry, &count);
 	return count.holdings;
 }
+EXPORT_SYMBOL(kisolate_count_holdings);

@@ -4,6 +4,7 @@
 #define _KISOLATE_CAPS_PRINCIPAL_H
 
 #include <linux/list.h>
+#include <linux/preempt.h>
 
 #include "entry.h"
 
@@ -72,6 +73,25 @@ kisolate_confinement_of(const struct kisolate_principal *principal)
 	return container_of(principal->shared, struct kisolate_confinement, shared);
 }
 
+/* The holder of @entry, if that is in the module of @shared. */
+static __always_inline struct kisolate_principal *
+kisolate_holder_within(const struct kisolate_principal *shared, u32 entry)
+{
+	struct kisolate_principal *holder;
+
+	guard(preempt_notrace)();
+	holder = READ_ONCE(kisolate_principals[kisolate_entry_id(entry)]);
+	return holder && holder->shared == shared ? holder : NULL;
+}
+
+static __always_inline bool kisolate_may_use(const struct kisolate_principal *principal, u32 entry)
+{
+	return !((entry ^ principal->writer) & KISOLATE_ENTRY_ID) ||
+	       !((entry ^ principal->shared->writer) & KISOLATE_ENTRY_ID) ||
+	       (principal->role == KISOLATE_ROLE_GLOBAL &&
+		kisolate_holder_within(principal->shared, entry));
+}
+
 /**
  * kisolate_confinement_create() - Make a module's first two principals.
  * @domain: the module
@@ -124,12 +144,14 @@ void kisolate_instances_collect(void);
  * @instances: its principals that stand for something
  * @writable_bytes: the sum of their WRITE capabilities
  * @refs: their REF and CALL capabilities
+ * @held: those of the REFs that are for something which the core holds
  * @leftovers: the entries of principals whose instance is gone
  */
 struct kisolate_holdings {
 	unsigned long instances;
 	unsigned long writable_bytes;
 	unsigned long refs;
+	unsigned long held;
 	unsigned long leftovers;
 };
 

@@ -14,8 +14,8 @@
  * checkpatch: ignore MACRO_ARG_REUSE (likewise)
  */
 #define KISOLATE_ADDRESS_REFS(type)						\
-	type(kmalloc) type(page_frag) type(vmalloc) type(iomem) type(dma_buffer)	\
-	type(call) type(name) type(irq) type(irq_handler) type(page_frag_end)
+	type(kmalloc) type(vmalloc) type(page_frag) type(iomem) type(dma_buffer)	\
+	type(call) type(name) type(irq) type(irq_handler)
 
 /* Structures that the core links into its lists, while they lie in a module's memory. */
 #define KISOLATE_HELD_REFS(type)						\
@@ -39,6 +39,11 @@ enum kisolate_ref {
 	KISOLATE_STRUCT_REFS(KISOLATE_REF_NAME)
 };
 
+static inline bool kisolate_is_held_type(unsigned int type)
+{
+	return type > KISOLATE_BEFORE_HELD_REFS && type < KISOLATE_BEFORE_STRUCT_REFS;
+}
+
 /*
  * Where a REF is kept. A structure's lies in the first granule that is all its own,
  * where it competes with no neighbour's entry.
@@ -57,6 +62,7 @@ enum kisolate_space {
 	KISOLATE_SPACE_PORTS = 0x40,
 	KISOLATE_SPACE_IRQS,
 	KISOLATE_SPACE_IRQ_HANDLERS,
+	KISOLATE_SPACE_DMA_BUFFERS,
 	KISOLATE_SPACE_BUS = 0x80,
 };
 

@@ -22,7 +22,8 @@ static_assert(offsetof(struct kisolate_block, entries) == KISOLATE_BLOCK_ENTRIES
 /* Modules read these in their checks, whatever their licence. */
 unsigned long kisolate_shadow[KISOLATE_BUCKETS];
 EXPORT_SYMBOL(kisolate_shadow);
-const struct kisolate_block kisolate_no_block;
+/* It is read-only, so no gate may take it for a block to change. */
+const struct kisolate_block kisolate_no_block = { .doomed = (void *)&kisolate_no_block };
 EXPORT_SYMBOL(kisolate_no_block);
 
 static struct kmem_cache *block_cache __ro_after_init;
@@ -72,6 +73,8 @@ struct kisolate_block *__kisolate_make_block(unsigned long address, gfp_t flags)
 		fresh = kmem_cache_alloc(block_cache, (flags & GFP_KERNEL) | __GFP_NOWARN);
 	if (!fresh)
 		fresh = mempool_alloc(&reserve, GFP_ATOMIC);
+	if (READ_ONCE(reserve.curr_nr) < RESERVED_BLOCKS)
+		kisolate_request_sweep();
 	if (fresh)
 		memset(fresh, 0, sizeof(*fresh));
 
@@ -189,17 +192,32 @@ static void free_block(struct kisolate_block *block)
 	mempool_free(block, &reserve);
 }
 
-/* A check can be preempted, or run in an interrupt of the idle task. */
+static void nothing(struct work_struct *unused)
+{
+}
+
+/* A check can be preempted, or run in the idle task, where RCU is not watching. */
 static void wait_for_users(void)
 {
 	synchronize_rcu_tasks();
-	synchronize_rcu();
+	while (schedule_on_each_cpu(nothing))
+		cond_resched();
+}
+
+static void refill_reserve(void)
+{
+	void *block;
+
+	while (READ_ONCE(reserve.curr_nr) < RESERVED_BLOCKS &&
+	       (block = kmem_cache_alloc(block_cache, GFP_KERNEL)))
+		mempool_free(block, &reserve);
 }
 
 void kisolate_shadow_trim(void)
 {
 	struct kisolate_block *unlinked = NULL;
 
+	refill_reserve();
 	scoped_guard(mutex, &trim_lock)
 		for_each_block(doom_if_empty, NULL);
 

@@ -8,30 +8,11 @@
 #include "span.h"
 #include "store.h"
 
-static_assert(KISOLATE_REF_page_frag + 1 == KISOLATE_FORM_REF);
+static_assert(KISOLATE_REF_vmalloc + 1 == KISOLATE_FORM_REF);
 
 static __always_inline u32 id_bits(const struct kisolate_principal *principal)
 {
 	return principal->writer & KISOLATE_ENTRY_ID;
-}
-
-/* The holder of @entry, if that is in the module of @shared. */
-static __always_inline struct kisolate_principal *
-holder_within(const struct kisolate_principal *shared, u32 entry)
-{
-	struct kisolate_principal *holder;
-
-	guard(preempt_notrace)();
-	holder = READ_ONCE(kisolate_principals[kisolate_entry_id(entry)]);
-	return holder && holder->shared == shared ? holder : NULL;
-}
-
-static __always_inline bool may_use(const struct kisolate_principal *principal, u32 entry)
-{
-	const u32 id = entry & KISOLATE_ENTRY_ID;
-
-	return id == id_bits(principal) || id == id_bits(principal->shared) ||
-	       (principal->role == KISOLATE_ROLE_GLOBAL && holder_within(principal->shared, entry));
 }
 
 /* WRITE */
@@ -106,9 +87,18 @@ static noinline void forget_slowly(const volatile void *start, size_t size)
 void kisolate_forget(const volatile void *start, size_t size)
 {
 	const unsigned long address = (unsigned long)start;
+	struct kisolate_block *block;
 
-	if (READ_ONCE(*kisolate_bucket(address)) || offset_in_page(address) + size > PAGE_SIZE)
-		forget_slowly(start, size);
+	if (unlikely(offset_in_page(address) + size > PAGE_SIZE))
+		return forget_slowly(start, size);
+
+	block = kisolate_find_block(address);
+	if (likely(!block))
+		return;
+
+	if (unlikely((address | size) % KISOLATE_GRANULE || READ_ONCE(block->spills)))
+		return forget_slowly(start, size);
+	memset32(&block->entries[kisolate_granule(address)], 0, size / KISOLATE_GRANULE);
 }
 EXPORT_SYMBOL(kisolate_forget);
 
@@ -192,7 +182,7 @@ static noinline bool has_bytes(const struct kisolate_principal *principal,
 	kisolate_for_each_slot(slot, block, granule) {
 		const u32 entry = READ_ONCE(*slot);
 
-		if (may_use(principal, entry))
+		if (kisolate_may_use(principal, entry))
 			missing &= ~kisolate_entry_bytes(entry);
 		if (!missing)
 			return true;
@@ -290,7 +280,7 @@ bool kisolate_has_ref(const struct kisolate_principal *principal, enum kisolate_
 	struct kisolate_block *block = kisolate_find_block(key);
 
 	for_each_ref(slot, entry, block, type, key) {
-		if (may_use(principal, entry))
+		if (kisolate_may_use(principal, entry))
 			return true;
 	}
 	return false;
@@ -304,7 +294,7 @@ bool kisolate_take_ref(const struct kisolate_principal *from, enum kisolate_ref 
 	bool taken = false;
 
 	for_each_ref(slot, entry, block, type, key)
-		taken = taken || (may_use(from, entry) && remove_ref(slot, entry));
+		taken = taken || (kisolate_may_use(from, entry) && remove_ref(slot, entry));
 	if (!taken)
 		return false;
 
@@ -332,7 +322,7 @@ struct kisolate_principal *kisolate_ref_holder(const struct kisolate_principal *
 	struct kisolate_block *block = kisolate_find_block(key);
 
 	for_each_ref(slot, entry, block, type, key) {
-		struct kisolate_principal *holder = holder_within(shared, entry);
+		struct kisolate_principal *holder = kisolate_holder_within(shared, entry);
 
 		if (holder)
 			return holder;

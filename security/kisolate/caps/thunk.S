@@ -7,6 +7,7 @@
 #include <kisolate/stores.h>
 #include <linux/linkage.h>
 #include <asm/alternative.h>
+#include <asm/asm-offsets.h>
 #include <asm/percpu.h>
 #include <asm/smap.h>
 
@@ -16,6 +17,7 @@
 #define SITE		(3 * 8)
 #define SECOND_WORD	(SITE + 8)
 #define ADDRESS		(SITE + 16)
+#define CALLERS_FRAMES	(SITE + 24)
 
 .macro save
 	pushq	%rax
@@ -61,7 +63,7 @@
 SYM_FUNC_START(__kisolate_check_store)
 	save
 	movq	ADDRESS(%rsp), %rcx
-	load_entry elsewhere=.Lother_stores
+	load_entry elsewhere=.Lon_the_stack
 
 	/* A part of a granule, in a WRITE entry of the current principal. */
 	cmpl	$KISOLATE_ENTRY_FORM, %eax
@@ -76,13 +78,31 @@ SYM_FUNC_START(__kisolate_check_store)
 	notl	%eax
 	bsfl	%eax, %eax
 	cmpl	SECOND_WORD(%rsp), %eax
-	jae	.Lstore_done
-
-.Lother_stores:
-	call_c	kisolate_check_store
+	jb	.Lother_stores
 .Lstore_done:
 	restore
 	RET
+
+	/* Between here and the return address into the gate. */
+.Lon_the_stack:
+	movq	PER_CPU_VAR(pcpu_hot + X86_current_task), %rax
+	addq	kisolate_frame_offset(%rip), %rax
+	movq	(%rax), %rax
+	testq	%rax, %rax
+	jz	.Lother_stores
+	movq	ADDRESS(%rsp), %rcx
+	leaq	CALLERS_FRAMES(%rsp), %rdx
+	cmpq	%rdx, %rcx
+	jb	.Lother_stores
+	movq	(%rax), %rax
+	subq	$8, %rax
+	subq	SECOND_WORD(%rsp), %rax
+	cmpq	%rax, %rcx
+	jbe	.Lstore_done
+
+.Lother_stores:
+	call_c	kisolate_check_store
+	jmp	.Lstore_done
 SYM_FUNC_END(__kisolate_check_store)
 
 	.section .noinstr.text, "ax"
@@ -94,10 +114,16 @@ SYM_FUNC_START(__kisolate_check_origin)
 	movq	ADDRESS(%rsp), %rcx
 	load_entry elsewhere=.Lother_origins
 
-	/* An aligned pointer, in a granule where nobody holds anything. */
-	andl	$7, %ecx
-	orl	%ecx, %eax
-	orq	kisolate_no_block + KISOLATE_BLOCK_SPILLS(%rdx), %rax
+	/* An aligned pointer, in a page with no spills, of which nobody may write a byte. */
+	testb	$7, %cl
+	jnz	.Lother_origins
+	cmpq	$0, kisolate_no_block + KISOLATE_BLOCK_SPILLS(%rdx)
+	jne	.Lother_origins
+	cmpl	$KISOLATE_ENTRY_FORM, %eax
+	jae	.Lorigin_done
+	andl	$8, %ecx
+	shrl	%cl, %eax
+	testb	%al, %al
 	jz	.Lorigin_done
 
 .Lother_origins:

@@ -9,8 +9,7 @@
 #include <linux/prandom.h>
 
 #include "attempt.h"
-#include "caps/shadow.h"
-#include "caps/store.h"
+#include "caps/extent.h"
 #include "caps/sweep.h"
 
 static unsigned int seed = 1;
@@ -28,7 +27,7 @@ MODULE_PARM_DESC(seed, "Seed of the model test");
 enum { SHARED, GLOBAL, FIRST, SECOND, STRANGER, HOLDERS };
 
 static const enum kisolate_ref types[] = {
-	KISOLATE_REF_kmalloc, KISOLATE_REF_page_frag, KISOLATE_REF_call,
+	KISOLATE_REF_kmalloc, KISOLATE_REF_vmalloc, KISOLATE_REF_call,
 };
 
 struct model {
@@ -232,6 +231,31 @@ static void a_range_that_wraps_is_nobodys(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, kisolate_has_write(model->holders[FIRST], start, SIZE_MAX));
 }
 
+static void an_extent_is_exact_and_is_taken_once(struct kunit *test)
+{
+	struct model *model = test->priv;
+	const struct kisolate_principal *first = model->holders[FIRST];
+	void *start = address_of(&(struct step){}), *last = start + REGION_SIZE - 4;
+	const u32 extent = kisolate_extent_entry(KISOLATE_EXTENT_FRAGMENT, REGION_SIZE - 3);
+
+	KUNIT_ASSERT_TRUE(test, kisolate_give_extent(first, start, extent));
+	KUNIT_EXPECT_TRUE(test, kisolate_in_extent(first, start, REGION_SIZE - 3));
+	KUNIT_EXPECT_TRUE(test, kisolate_in_extent(first, last, 1));
+	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(first, last, 2));
+	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(first, start - 1, 1));
+	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(model->holders[SECOND], start, 1));
+
+	KUNIT_EXPECT_EQ(test, 0, kisolate_take_extent(first, KISOLATE_EXTENT_SKB, &last));
+	KUNIT_EXPECT_EQ(test, REGION_SIZE - 3,
+			kisolate_take_extent(first, KISOLATE_EXTENT_FRAGMENT, &last));
+	KUNIT_EXPECT_PTR_EQ(test, start, last);
+	KUNIT_EXPECT_EQ(test, 0, kisolate_take_extent(first, KISOLATE_EXTENT_FRAGMENT, &last));
+
+	KUNIT_ASSERT_TRUE(test, kisolate_give_extent(first, start, extent));
+	kisolate_forget(start, 1);
+	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(first, start + 64, 1));
+}
+
 static void a_principal_is_reused_only_when_it_holds_nothing(struct kunit *test)
 {
 	struct model *model = test->priv;
@@ -281,6 +305,7 @@ static void too_many_principals_are_refused(struct kunit *test)
 static struct kunit_case store_cases[] = {
 	KUNIT_CASE_SLOW(the_store_agrees_with_the_model),
 	KUNIT_CASE(a_range_that_wraps_is_nobodys),
+	KUNIT_CASE(an_extent_is_exact_and_is_taken_once),
 	KUNIT_CASE(a_principal_is_reused_only_when_it_holds_nothing),
 	KUNIT_CASE(a_module_takes_its_capabilities_along),
 	KUNIT_CASE_SLOW(too_many_principals_are_refused),

@@ -14,11 +14,7 @@
 #include "held.h"
 #include "notation.h"
 #include "refuse.h"
-#include "span.h"
-
-#define __unrolled _Pragma("GCC unroll 32")
-
-#define __me() kisolate_current_principal()
+#include "shortcuts.h"
 
 /* A pointer to a member, and its size. */
 #define FIELD(member) &(member), sizeof(member)
@@ -45,7 +41,8 @@ static __always_inline bool require(bool holds, const volatile void *object, con
 /* For memory that is used after the call has returned. */
 static __always_inline bool check_lasting_write(const volatile void *start, size_t size)
 {
-	const bool holds = kisolate_has_write(__me(), start, size);
+	const bool holds = kisolate_in_extent(__me(), start, size) ||
+			   kisolate_has_write(__me(), start, size);
 
 	if (unlikely(!holds))
 		kisolate_refuse_write(start, size);
@@ -61,53 +58,16 @@ static __always_inline void give_write(const volatile void *start, size_t size)
 #define give_field(member)	give_write(FIELD(member))
 #define revoke_field(member)	kisolate_revoke_write(FIELD(member))
 
-/* A bit for each byte of @granule that is in one of the @fields of an aligned structure. */
-static __always_inline u16 __field_bytes(const struct kisolate_field *fields, unsigned int count,
-					 unsigned int granule)
-{
-	u16 bytes = 0;
-
-	__unrolled
-	for (unsigned int i = 0; i < count; i++) {
-		const struct kisolate_span span = { fields[i].offset, fields[i].offset + fields[i].size };
-
-		if (granule >= span_first(span) && granule <= span_last(span))
-			bytes |= span_bytes(span, granule);
-	}
-	return bytes;
-}
-
-static __always_inline void __give_fields(void *object, size_t size,
-					  const struct kisolate_field *fields, unsigned int count)
-{
-	const unsigned long address = (unsigned long)object;
-	struct kisolate_block *block = kisolate_find_block(address);
-	const u32 id = __me()->writer & KISOLATE_ENTRY_ID;
-
-	if (likely(block && !READ_ONCE(block->doomed) && address % KISOLATE_GRANULE == 0 &&
-		   offset_in_page(address) + size <= PAGE_SIZE)) {
-		__unrolled
-		for (unsigned int granule = 0; granule < size / KISOLATE_GRANULE; granule++) {
-			const u16 bytes = __field_bytes(fields, count, granule);
-
-			if (bytes)
-				WRITE_ONCE(block->entries[kisolate_granule(address) + (size_t)granule],
-					   id | bytes);
-		}
-		return;
-	}
-	__unrolled
-	for (unsigned int i = 0; i < count; i++)
-		give_write(object + fields[i].offset, fields[i].size);
-}
-
-/* As give_field() for each, but in a few stores. Nobody may hold anything of @object yet. */
-#define give_fields(object, ...)							\
+#define __SET_FIELDS(object, give, ...)							\
 	do {										\
 		const struct kisolate_field fields[] = { __VA_ARGS__ };			\
 											\
-		__give_fields(object, sizeof(*(object)), fields, ARRAY_SIZE(fields));	\
+		__set_fields(object, sizeof(*(object)), give, fields, ARRAY_SIZE(fields)); \
 	} while (0)
+
+/* The same for a list of KISOLATE_FIELD(), in a structure that nobody else has a part of. */
+#define give_fields(object, ...)	__SET_FIELDS(object, true, __VA_ARGS__)
+#define revoke_fields(object, ...)	__SET_FIELDS(object, false, __VA_ARGS__)
 
 /* Transfers an object to the principal, with a REF. Returns false if there is no memory. */
 #define give_object(type, start, size, flags) \
@@ -137,10 +97,10 @@ static __always_inline void __lend(const volatile void *start, size_t size, enum
 #define __TYPE_AND_KEY(type, object) \
 	KISOLATE_REF_##type, kisolate_ref_key(KISOLATE_REF_##type, (void __force *)(object))
 
-#define has_ref(type, object)	kisolate_has_ref(__me(), __TYPE_AND_KEY(type, object))
-#define give_ref(type, object)	kisolate_give_ref(__me(), __TYPE_AND_KEY(type, object))
+#define has_ref(type, object)	__has_ref(__TYPE_AND_KEY(type, object))
+#define give_ref(type, object)	__give_ref(__TYPE_AND_KEY(type, object))
 #define drop_ref(type, object)	kisolate_drop_ref(__me(), __TYPE_AND_KEY(type, object))
-#define try_take_ref(type, object) kisolate_take_ref(__me(), __TYPE_AND_KEY(type, object))
+#define try_take_ref(type, object) __take_ref(__TYPE_AND_KEY(type, object))
 
 static __always_inline bool __require_ref(bool holds, enum kisolate_ref type,
 					  const volatile void *object)
@@ -186,7 +146,22 @@ static __always_inline void __act_for(struct kisolate_principal *principal, enum
 		current->kisolate_frame->principal = principal;
 }
 
-#define holder_of(type, object) kisolate_ref_holder(kisolate_gates.shared, __TYPE_AND_KEY(type, object))
+static __always_inline struct kisolate_principal *__holder_of(enum kisolate_ref type,
+							      unsigned long key)
+{
+	struct kisolate_block *block = __block_at(key);
+	struct kisolate_principal *holder = NULL;
+
+	if (likely(__is_for(block, key))) {
+		const u32 entry = READ_ONCE(*__slot_in(block, key));
+
+		if (likely((entry & ~KISOLATE_ENTRY_ID) == kisolate_ref_entry(type, key)))
+			holder = kisolate_holder_within(kisolate_gates.shared, entry);
+	}
+	return likely(holder) ? holder : kisolate_ref_holder(kisolate_gates.shared, type, key);
+}
+
+#define holder_of(type, object) __holder_of(__TYPE_AND_KEY(type, object))
 
 /* Picks the principal that has a REF. So each REF that it is given is an alias. */
 #define act_for(type, object) __act_for(holder_of(type, object), KISOLATE_REF_##type, object)

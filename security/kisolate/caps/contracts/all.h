@@ -8,6 +8,7 @@
 #include <linux/dma-map-ops.h>
 #include <linux/etherdevice.h>
 #include <linux/ethtool.h>
+#include <linux/hash.h>
 #include <linux/interrupt.h>
 #include <linux/io.h>
 #include <linux/pci.h>

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* DMA. A principal maps only its own memory for writing, and undoes only its own mappings. */
 
-/* Devices can have the same bus addresses, so each principal has a space of its own. */
-static __always_inline void *on_bus(dma_addr_t address)
+/*
+ * A mapping is WRITE for its bus addresses. Devices can have the same ones, so each principal
+ * has a space of its own, and another for the mappings that copy nothing back.
+ */
+static __always_inline void *on_bus(dma_addr_t address, enum dma_data_direction direction)
 {
-	const unsigned long id = kisolate_entry_id(__me()->writer);
+	const unsigned long id = kisolate_entry_id(__me()->writer) * 2 + (direction == DMA_TO_DEVICE);
 
-	return kisolate_in_space(KISOLATE_SPACE_BUS + (id >> 8), (id & 0xff) << 48 ^ address);
+	return kisolate_in_space(KISOLATE_SPACE_BUS + (id >> 9), (id & 0x1ff) << 47 ^ address);
 }
 
 /* Undoing or syncing any other mapping does nothing, and so needs no capability. */
@@ -23,48 +26,30 @@ static __always_inline bool has_effect(struct device *dev, dma_addr_t address)
 	return dma_need_sync(dev, address);
 }
 
-static __always_inline void check_mapping(struct device *dev, dma_addr_t address, size_t size)
+static __always_inline void check_mapping(struct device *dev, dma_addr_t address, size_t size,
+					  enum dma_data_direction direction)
 {
-	require(kisolate_has_write(__me(), on_bus(address), size), dev,
-		"the principal has no such DMA mapping");
+	check_ref(device, dev);
+	if (has_effect(dev, address))
+		require(kisolate_has_write(__me(), on_bus(address, direction), size), dev,
+			"the principal has no such DMA mapping");
 }
 
-static __always_inline void take_mapping(struct device *dev, dma_addr_t address, size_t size)
+static __always_inline dma_addr_t give_mapping(struct device *dev, dma_addr_t address, size_t size,
+					       enum dma_data_direction direction)
 {
-	check_mapping(dev, address, size);
-	kisolate_forget(on_bus(address), size);
+	if (address == DMA_MAPPING_ERROR || !has_effect(dev, address) ||
+	    kisolate_give_object(__me(), on_bus(address, direction), size, KISOLATE_NO_REF,
+				 GFP_ATOMIC))
+		return address;
+	dma_unmap_page_attrs(dev, address, size, direction, DMA_ATTR_SKIP_CPU_SYNC);
+	return DMA_MAPPING_ERROR;
 }
+
+HARMLESS(debug_dma_map_single, debug_dma_mapping_error);
 
 IMPORT(dma_set_mask, (struct device *, dev, u64, mask), before(check_ref(device, dev)));
 IMPORT(dma_set_coherent_mask, (struct device *, dev, u64, mask), before(check_ref(device, dev)));
-
-static __always_inline void *give_dma_buffer(struct device *dev, size_t size, void *buffer,
-					     dma_addr_t address, gfp_t flags)
-{
-	if (!buffer || (give_object(dma_buffer, buffer, size, flags) &&
-			kisolate_give_write(__me(), on_bus(address), size, flags)))
-		return buffer;
-	kisolate_forget(on_bus(address), size);
-	dma_free_coherent(dev, size, buffer, address);
-	return NULL;
-}
-
-/* The bus address goes through the gate's own frame, where the module cannot change it. */
-IMPORT(dma_alloc_attrs,
-       (struct device *, dev, size_t, size, dma_addr_t *, address, gfp_t, flags, unsigned long, attrs),
-       before(check_ref(device, dev); check_object(address);
-	      require(!(attrs & ~DMA_ATTR_NO_WARN), dev, "a buffer has no special attributes");
-	      answer(dma_alloc_attrs(dev, size, (dma_addr_t *)&saved, flags, attrs)))
-       after(if (ret) *address = saved; ret = give_dma_buffer(dev, size, ret, saved, flags)));
-
-IMPORT(dma_free_attrs,
-       (struct device *, dev, size_t, size, void *, buffer, dma_addr_t, address, unsigned long, attrs),
-       before(check_ref(device, dev);
-	      require(!(attrs & ~DMA_ATTR_NO_WARN), dev, "a buffer has no special attributes");
-	      if (buffer && take_ref(dma_buffer, buffer) && check_lasting_write(buffer, size)) {
-		      take_mapping(dev, address, size);
-		      kisolate_forget(buffer, size);
-	      }));
 
 IMPORT(dma_map_page_attrs,
        (struct device *, dev, struct page *, page, size_t, offset, size_t, size,
@@ -72,24 +57,58 @@ IMPORT(dma_map_page_attrs,
        before(check_ref(device, dev);
 	      if (direction != DMA_TO_DEVICE)
 		      check_lasting_write(page_address(page) + offset, size))
-       after(if (ret != DMA_MAPPING_ERROR && has_effect(dev, ret)) give_write(on_bus(ret), size)));
+       after(ret = give_mapping(dev, ret, size, direction)));
 
 IMPORT(dma_unmap_page_attrs,
        (struct device *, dev, dma_addr_t, address, size_t, size, enum dma_data_direction, direction,
 	unsigned long, attrs),
-       before(check_ref(device, dev);
+       before(check_mapping(dev, address, size, direction);
 	      if (has_effect(dev, address))
-		      take_mapping(dev, address, size)));
+		      kisolate_forget(on_bus(address, direction), size)));
 
 #ifdef CONFIG_DMA_NEED_SYNC
 IMPORT(__dma_sync_single_for_cpu,
        (struct device *, dev, dma_addr_t, address, size_t, size, enum dma_data_direction, direction),
-       before(check_ref(device, dev);
-	      if (has_effect(dev, address))
-		      check_mapping(dev, address, size)));
+       before(check_mapping(dev, address, size, direction)));
 IMPORT(__dma_sync_single_for_device,
        (struct device *, dev, dma_addr_t, address, size_t, size, enum dma_data_direction, direction),
-       before(check_ref(device, dev);
-	      if (has_effect(dev, address))
-		      check_mapping(dev, address, size)));
+       before(check_mapping(dev, address, size, direction)));
 #endif
+
+/* A coherent buffer is freed by all three of these, so its REF is for them together. */
+static __always_inline void *dma_buffer(void *buffer, dma_addr_t address, size_t size)
+{
+	return kisolate_in_space(KISOLATE_SPACE_DMA_BUFFERS,
+				 hash_64(hash_64((unsigned long)buffer ^ size, 56) + address, 56));
+}
+
+static __always_inline void *give_dma_buffer(struct device *dev, size_t size, void *buffer,
+					     dma_addr_t address, gfp_t flags)
+{
+	if (!buffer || (kisolate_give_object(__me(), buffer, size, KISOLATE_NO_REF, flags) &&
+			give_ref(dma_buffer, dma_buffer(buffer, address, size))))
+		return buffer;
+	kisolate_forget(buffer, size);
+	dma_free_coherent(dev, size, buffer, address);
+	return NULL;
+}
+
+static __always_inline void check_buffer_request(struct device *dev, unsigned long attrs)
+{
+	check_ref(device, dev);
+	require(!(attrs & ~DMA_ATTR_NO_WARN), dev, "a buffer has no special attributes");
+}
+
+/* The bus address goes through the gate's own frame, where the module cannot change it. */
+IMPORT(dma_alloc_attrs,
+       (struct device *, dev, size_t, size, dma_addr_t *, address, gfp_t, flags, unsigned long, attrs),
+       before(check_buffer_request(dev, attrs); check_object(address);
+	      answer(dma_alloc_attrs(dev, size, (dma_addr_t *)&saved, flags, attrs)))
+       after(if (ret) *address = saved; ret = give_dma_buffer(dev, size, ret, saved, flags)));
+
+IMPORT(dma_free_attrs,
+       (struct device *, dev, size_t, size, void *, buffer, dma_addr_t, address, unsigned long, attrs),
+       before(check_buffer_request(dev, attrs);
+	      if (buffer && __require_ref(try_take_ref(dma_buffer, dma_buffer(buffer, address, size)),
+					  KISOLATE_REF_dma_buffer, buffer))
+		      take_memory(buffer, size)));

@@ -44,7 +44,7 @@ __gate const void *__kisolate_route(const void *pointer)
 		if (route->pointer == pointer)
 			return route->target;
 	}
-	if (kisolate_current_principal() && !has_ref(call, pointer))
+	if (kisolate_gates.shared && !has_ref(call, pointer))
 		kisolate_refuse_call(_RET_IP_, pointer);
 	return pointer;
 }

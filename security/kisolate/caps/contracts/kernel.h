@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Modules, principals, logging and waiting. */
 
-CALLBACK(module, init, (void));
+static __always_inline void check_all_released(void)
+{
+	require(!kisolate_count_holdings(kisolate_confinement_of(__me())).held, THIS_MODULE,
+		"a module does not go while the core holds a structure or a handler of its own");
+}
+
+CALLBACK(module, init, (void), after(if (ret < 0 && gate == THIS_MODULE->init) check_all_released()));
 
 #ifdef CONFIG_MODULE_UNLOAD
-CALLBACK(module, exit, (void));
+CALLBACK(module, exit, (void), after(if (gate == THIS_MODULE->exit) check_all_released()));
 #else
 struct kisolate_module_exit {
 	void (*function)(void);

@@ -45,7 +45,10 @@ static __maybe_unused bool is_unused_mutex(const void *object)
 #define hold_mutex(lock) (has_ref(mutex, lock) ? (void)0 : hold(mutex, lock, is_unused_mutex))
 
 IMPORT(__mutex_init, (struct mutex *, lock, const char *, name, struct lock_class_key *, key),
-       before(if (!has_ref(mutex, lock)) check_object(lock)));
+       before(if (has_ref(mutex, lock))
+		      require(is_unused_mutex(lock), lock, "it is in use");
+	      else
+		      check_object(lock)));
 IMPORT(mutex_unlock, (struct mutex *, lock), before(check_ref(mutex, lock)));
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC

@@ -28,6 +28,20 @@ static __always_inline void take_memory(const void *start, size_t size)
 	kisolate_forget(start, size);
 }
 
+/* A free that is refused leaves the object as it was. */
+static __always_inline void take_allocation(enum kisolate_ref type, const void *object)
+{
+	size_t size;
+
+	if (!__require_ref(kisolate_has_ref(__me(), type, (unsigned long)object), type, object))
+		return;
+
+	size = kisolate_size_of(object);
+	kisolate_check_none_held(object, size);
+	if (__require_ref(kisolate_take_ref(__me(), type, (unsigned long)object), type, object))
+		kisolate_forget(object, size);
+}
+
 IMPORT(__kmalloc_noprof, (size_t, size, gfp_t, flags),
        after(ret = give_kmalloc(ret, size, flags)));
 IMPORT(__kmalloc_large_noprof, (size_t, size, gfp_t, flags),
@@ -39,13 +53,11 @@ IMPORT(__kmalloc_cache_noprof, (struct kmem_cache *, cache, gfp_t, flags, size_t
        after(ret = give_kmalloc(ret, size, flags)));
 
 IMPORT(kfree, (const void *, object),
-       before(if (!ZERO_OR_NULL_PTR(object) && take_ref(kmalloc, object))
-		      take_memory(object, kisolate_size_of(object))));
+       before(if (!ZERO_OR_NULL_PTR(object)) take_allocation(KISOLATE_REF_kmalloc, object)));
 
 IMPORT(vmalloc_noprof, (unsigned long, size), after(ret = give_vmalloc(ret, size)));
 IMPORT(vzalloc_noprof, (unsigned long, size), after(ret = give_vmalloc(ret, size)));
-IMPORT(vfree, (const void *, area),
-       before(if (area && take_ref(vmalloc, area)) take_memory(area, kisolate_size_of(area))));
+IMPORT(vfree, (const void *, area), before(if (area) take_allocation(KISOLATE_REF_vmalloc, area)));
 
 /* The principal has the only reference, and put_page() drops that in line. */
 static __always_inline bool give_page(struct page *page, gfp_t flags)
@@ -55,13 +67,14 @@ static __always_inline bool give_page(struct page *page, gfp_t flags)
 	       kisolate_give_write(__me(), FIELD(page->_refcount), flags) && give_ref(page, page);
 }
 
-static __always_inline bool take_page(struct page *page, int references)
+static __always_inline bool take_page(struct page *page, bool is_in_use)
 {
 	if (!take_ref(page, page))
 		return false;
 	kisolate_forget(page, sizeof(*page));
 	take_memory(page_address(page), page_size(page));
-	return require(page_ref_count(page) == references, page, "its reference count is wrong");
+	return require(is_in_use ? page_ref_count(page) > 0 : !page_ref_count(page), page,
+		       "its reference count is wrong");
 }
 
 static __always_inline struct page *give_new_page(struct page *page, gfp_t flags)
@@ -86,7 +99,7 @@ IMPORT(alloc_pages_noprof, (gfp_t, flags, unsigned int, order),
        after(ret = give_new_page(ret, flags)));
 #endif
 
-IMPORT(__folio_put, (struct folio *, folio), before(take_page(&folio->page, 0)));
+IMPORT(__folio_put, (struct folio *, folio), before(take_page(&folio->page, false)));
 
 #if defined(CONFIG_ZONE_DEVICE) && defined(CONFIG_FS_DAX)
 /* put_page() calls this for device memory, which no contract hands out. */

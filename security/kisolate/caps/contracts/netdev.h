@@ -62,7 +62,7 @@ static __always_inline void take_napi_skb(struct napi_struct *napi)
 {
 	revoke_field(napi->skb);
 	if (napi->skb)
-		take_own_skb(napi->skb);
+		take_unsent_skb(napi->skb);
 }
 
 static __always_inline void give_napi_skb(struct napi_struct *napi)
@@ -77,6 +77,8 @@ static __always_inline void take_netdev(struct net_device *dev)
 	struct napi_struct *napi;
 
 	list_for_each_entry(napi, &dev->napi_list, dev_list) {
+		require(test_bit(NAPI_STATE_SCHED, &napi->state) &&
+			test_bit(NAPI_STATE_NPSVC, &napi->state), napi, "it is still enabled");
 		take_ref(napi_struct, napi);
 		take_napi_skb(napi);
 	}
@@ -92,6 +94,9 @@ static __always_inline void check_setup(struct net_device *dev)
 	require(memchr(dev->name, 0, sizeof(dev->name)), dev, "its name has no end");
 	if (dev->dev.parent)
 		check_ref(device, dev->dev.parent);
+
+	/* A REF is not counted, so an skb must not be queued twice. */
+	dev->priv_flags &= ~IFF_TX_SKB_SHARING;
 }
 
 IMPORT(alloc_etherdev_mqs, (int, private, unsigned int, tx_queues, unsigned int, rx_queues),
@@ -126,9 +131,17 @@ IMPORT(dql_reset, (struct dql *, limits), before(check_dql(limits)));
 
 /* Sending */
 
+/* A driver unshares the headers that it rewrites, but by then the loan has been made. */
+static __always_inline void lend_to_send(struct sk_buff *skb)
+{
+	if (skb_is_gso(skb))
+		skb_cow_head(skb, 0);
+	lend_headers(skb);
+}
+
 CALLBACK(net_device_ops, ndo_start_xmit, (struct sk_buff *, skb, struct net_device *, dev),
 	 principal(net_device, dev)
-	 before(if (!give_ref(sk_buff, skb)) answer(NETDEV_TX_BUSY); lend_headers(skb))
+	 before(if (!give_ref(sk_buff, skb)) answer(NETDEV_TX_BUSY); lend_to_send(skb))
 	 after(if (!dev_xmit_complete(ret) && take_ref(sk_buff, skb))
 		       check_geometry(skb, skb->data_len)));
 
@@ -148,7 +161,9 @@ IMPORT(netif_napi_add_weight,
 IMPORT(napi_enable, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
 IMPORT(napi_disable, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
 IMPORT(napi_schedule_prep, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
-IMPORT(__napi_schedule, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
+IMPORT(__napi_schedule, (struct napi_struct *, napi),
+       before(check_ref(napi_struct, napi);
+	      require(list_empty(&napi->poll_list), napi, "it is scheduled already")));
 IMPORT(napi_complete_done, (struct napi_struct *, napi, int, done),
        before(check_ref(napi_struct, napi)));
 
@@ -161,7 +176,7 @@ IMPORT(eth_type_trans, (struct sk_buff *, skb, struct net_device *, dev),
        before(check_own_skb(skb); check_ref(net_device, dev)));
 IMPORT(napi_gro_receive, (struct napi_struct *, napi, struct sk_buff *, skb),
        before(check_ref(napi_struct, napi); take_own_skb(skb)));
-IMPORT(netif_rx, (struct sk_buff *, skb), before(take_own_skb(skb)));
+IMPORT(netif_rx, (struct sk_buff *, skb), before(take_unsent_skb(skb)));
 
 IMPORT(napi_get_frags, (struct napi_struct *, napi),
        before(saved = check_ref(napi_struct, napi); if (saved) take_napi_skb(napi))

@@ -81,6 +81,8 @@ enum kisolate_phase {
 /* In a module's side file: its functions that only it calls through pointers. */
 #define PRIVATE(...)	__INDEX("P" #__VA_ARGS__)
 
+extern struct kisolate_gates kisolate_gates;
+
 /* A gate's frame is out of the module's reach, and needs none of this. */
 #define __gate __no_sanitize_address notrace
 
@@ -91,7 +93,7 @@ enum kisolate_phase {
 		typeof(__VALUE_OF((function)(__ARGUMENTS list))) ret;			\
 		unsigned long saved __maybe_unused;					\
 											\
-		if (unlikely(!kisolate_current_principal()))				\
+		if (unlikely(!kisolate_gates.shared))					\
 			return (function)(__ARGUMENTS list);				\
 		__PHASE(KISOLATE_BEFORE, __VA_ARGS__)					\
 		ret = __VALUE_OF((function)(__ARGUMENTS list));				\
@@ -157,8 +159,6 @@ static __always_inline void kisolate_leave(const struct kisolate_frame *frame)
 	kisolate_set_writer(frame->outer_writer);
 }
 
-extern struct kisolate_gates kisolate_gates;
-
 #ifdef KISOLATE_INDEX
 #define __PROTOTYPE(name, type, list)							\
 	type kisolate_prototype_##name(__PARAMETERS list);				\
@@ -191,7 +191,8 @@ extern struct kisolate_gates kisolate_gates;
 		if (unlikely(current->kisolate_frame != &frame))			\
 			kisolate_refuse_gate_return();					\
 		if (likely(frame.principal)) {						\
-			frame.principal = frame.entered_as;				\
+			if (unlikely(frame.principal != frame.entered_as))		\
+				kisolate_act_as(frame.entered_as);			\
 			__PHASE(KISOLATE_AFTER, __VA_ARGS__)				\
 		}									\
 answered: __maybe_unused;								\

@@ -41,10 +41,20 @@ static __always_inline void end_pci_instance(struct kisolate_principal *principa
 	kisolate_instance_retire(principal);
 }
 
+static __always_inline void give_device(struct device *dev)
+{
+	give_ref(device, dev);
+	give_field(dev->driver_data);
+
+	/* There device_set_wakeup_enable() is an inline, and its flag follows the lock. */
+	if (!IS_ENABLED(CONFIG_PM_SLEEP))
+		give_write(&dev->power.lock + 1, 1);
+}
+
 CALLBACK(pci_driver, probe, (struct pci_dev *, dev, const struct pci_device_id *, id),
 	 principal_is(end_pci_instance(holder_of(pci_dev, dev), dev);
 		      act_for_new(pci_dev, dev, pci_name(dev)))
-	 before(give_ref(device, &dev->dev); give_field(dev->dev.driver_data))
+	 before(give_device(&dev->dev))
 	 after(if (ret < 0) end_pci_instance(__me(), dev)));
 
 /* Also shutdown, and the error handlers' resume. */

@@ -12,22 +12,39 @@ static __always_inline void lend_headers(struct sk_buff *skb)
 	lend_while(sk_buff, skb, skb->head, skb_header_cloned(skb) ? 0 : skb->tail);
 }
 
+#define SKB_FIELDS									\
+	KISOLATE_FIELD(struct sk_buff, len), KISOLATE_FIELD(struct sk_buff, data_len),	\
+	{ PKT_TYPE_OFFSET, 1 }, KISOLATE_FIELD(struct sk_buff, vlan_all),		\
+	KISOLATE_FIELD(struct sk_buff, protocol), KISOLATE_FIELD(struct sk_buff, tail),	\
+	KISOLATE_FIELD(struct sk_buff, data), KISOLATE_FIELD(struct sk_buff, truesize)
+
 static __always_inline void give_skb_fields(struct sk_buff *skb)
 {
-	give_fields(skb,
-		    KISOLATE_FIELD(struct sk_buff, len),
-		    KISOLATE_FIELD(struct sk_buff, data_len),
-		    { PKT_TYPE_OFFSET, 1 },
-		    KISOLATE_FIELD(struct sk_buff, vlan_all),
-		    KISOLATE_FIELD(struct sk_buff, protocol),
-		    KISOLATE_FIELD(struct sk_buff, tail),
-		    KISOLATE_FIELD(struct sk_buff, data),
-		    KISOLATE_FIELD(struct sk_buff, truesize));
+	give_fields(skb, SKB_FIELDS);
+}
+
+static __always_inline bool give_extent(u32 kind, void *start, size_t size)
+{
+	const u32 extent = kisolate_extent_entry(kind, size);
+
+	return __swaps((unsigned long)start, 0, __mine(extent)) ||
+	       kisolate_give_extent(__me(), start, extent);
 }
 
 static __always_inline bool give_skb_data(struct sk_buff *skb)
 {
+	if (likely(kisolate_fits_extent(skb->head, skb->end)))
+		return give_extent(KISOLATE_EXTENT_SKB, skb->head, skb->end);
 	return kisolate_give_object(__me(), skb->head, skb->end, KISOLATE_NO_REF, GFP_ATOMIC);
+}
+
+static __always_inline void take_skb_data(struct sk_buff *skb)
+{
+	if (likely(kisolate_fits_extent(skb->head, skb->end)) &&
+	    __swaps((unsigned long)skb->head,
+		    __mine(kisolate_extent_entry(KISOLATE_EXTENT_SKB, skb->end)), 0))
+		return;
+	take_memory(skb->head, skb->end);
 }
 
 static __always_inline struct sk_buff *give_new_skb(struct sk_buff *skb)
@@ -83,7 +100,7 @@ static __always_inline unsigned long take_frags(struct sk_buff *skb)
 	for (const skb_frag_t *frag = shared->frags; frag < shared->frags + shared->nr_frags; frag++) {
 		struct page *page = (struct page __force *)frag->netmem;
 
-		if (take_page(page, 1))
+		if (take_page(page, true))
 			require((size_t)frag->offset + frag->len <= page_size(page), page,
 				"a fragment lies within its page");
 		bytes += frag->len;
@@ -92,24 +109,37 @@ static __always_inline unsigned long take_frags(struct sk_buff *skb)
 }
 
 /* Revoking comes before checking, so that nothing changes afterwards. */
-static __maybe_unused enum kisolate_ref take_own_skb(struct sk_buff *skb)
+static __maybe_unused noinline enum kisolate_ref take_frags_skb(struct sk_buff *skb)
 {
-	const bool plain = try_take_ref(own_skb, skb);
-
-	if (!plain && !__require_ref(try_take_ref(frags_skb, skb), KISOLATE_REF_own_skb, skb))
+	if (!__require_ref(try_take_ref(frags_skb, skb), KISOLATE_REF_own_skb, skb))
 		return KISOLATE_NO_REF;
 
 	kisolate_forget(skb, sizeof(*skb));
-	check_lasting_write(skb->head, skb->end);
-	kisolate_forget(skb->head, skb->end);
-	check_geometry(skb, plain ? 0 : take_frags(skb));
-	return plain ? KISOLATE_REF_own_skb : KISOLATE_REF_frags_skb;
+	take_skb_data(skb);
+	check_geometry(skb, take_frags(skb));
+	return KISOLATE_REF_frags_skb;
+}
+
+static __always_inline enum kisolate_ref take_own_skb(struct sk_buff *skb)
+{
+	if (unlikely(!try_take_ref(own_skb, skb)))
+		return take_frags_skb(skb);
+
+	revoke_fields(skb, SKB_FIELDS);
+	take_skb_data(skb);
+	check_geometry(skb, 0);
+	return KISOLATE_REF_own_skb;
+}
+
+static __maybe_unused noinline void take_unsent_skb(struct sk_buff *skb)
+{
+	take_own_skb(skb);
 }
 
 static __always_inline void take_skb(struct sk_buff *skb)
 {
 	if (skb && !try_take_ref(sk_buff, skb))
-		take_own_skb(skb);
+		take_unsent_skb(skb);
 }
 
 /* For a call that may move or change the data. Only the sending thread has a loan of that. */
@@ -188,68 +218,61 @@ IMPORT(__skb_pad, (struct sk_buff *, skb, int, padding, bool, free_on_error),
 		     lend_while(sk_buff, skb, &skb->tail, sizeof(skb->tail));
 	     }));
 
-/*
- * Page fragments have no allocator that knows their size, so the last granule of each
- * holds a REF that marks its end. That is where an skb's shared info goes.
- */
-static __always_inline void *end_mark(void *fragment, size_t size)
+/* Page fragments. No allocator knows their size, so their extents do. */
+
+#define give_fragment(fragment, size) give_extent(KISOLATE_EXTENT_FRAGMENT, fragment, size)
+
+/* Returns the size of the fragment that *@address lies in, and sets that to its start. */
+static __always_inline size_t take_fragment(void **address)
 {
-	return fragment + ALIGN(size, KISOLATE_GRANULE) - KISOLATE_GRANULE;
-}
+	const size_t size = kisolate_take_extent(__me(), KISOLATE_EXTENT_FRAGMENT, address);
 
-static __always_inline bool give_fragment(void *fragment, size_t size)
-{
-	void *end = end_mark(fragment, size);
-
-	kisolate_forget(end, KISOLATE_GRANULE);
-	return give_object(page_frag, fragment, end - fragment, GFP_ATOMIC) &&
-	       give_ref(page_frag_end, end);
-}
-
-/* Any address within a fragment frees it. */
-static __maybe_unused void take_fragment(void *address)
-{
-	void *start = PTR_ALIGN_DOWN(address, KISOLATE_GRANULE), *end = start;
-
-	while (!try_take_ref(page_frag, start)) {
-		if (!kisolate_has_write(__me(), start, 1) || address - start > PAGE_SIZE) {
-			kisolate_refuse_ref(KISOLATE_REF_page_frag, address);
-			return;
-		}
-		start -= KISOLATE_GRANULE;
-	}
-	while (end - start < PAGE_SIZE && !try_take_ref(page_frag_end, end))
-		end += KISOLATE_GRANULE;
-	take_memory(start, end - start);
+	__require_ref(size, KISOLATE_REF_page_frag, *address);
+	return size;
 }
 
 IMPORT(__netdev_alloc_frag_align, (unsigned int, size, unsigned int, alignment),
-       before(require(size > KISOLATE_GRANULE && size <= PAGE_SIZE, NULL,
-		      "a fragment fits into a page");
+       before(if (!require(size && size <= PAGE_SIZE, NULL, "a fragment fits into a page"))
+		      answer(NULL);
 	      alignment &= -KISOLATE_GRANULE)
-       after(if (ret && !give_fragment(ret, size)) {
-		     kisolate_forget(ret, size);
+       after(if (ret && unlikely(!give_fragment(ret, size))) {
 		     page_frag_free(ret);
 		     ret = NULL;
 	     }));
-IMPORT(page_frag_free, (void *, address), before(take_fragment(address)));
+IMPORT(page_frag_free, (void *, address), before(take_fragment(&address)));
 
-static __always_inline void take_shared_info(void *fragment, unsigned int size)
+/* What is left of the fragment without the shared info becomes the skb's data. */
+static __always_inline void make_skb_data(void *fragment, unsigned int size)
 {
 	const unsigned int room = SKB_WITH_OVERHEAD(size);
-	void *end = end_mark(fragment, size);
+	void *start = fragment;
 
-	if (require(room < size, fragment, "the fragment has no room for an skb") &&
-	    take_ref(page_frag, fragment) && check_lasting_write(fragment, end - fragment) &&
-	    take_ref(page_frag_end, end))
-		kisolate_forget(fragment + room, end - fragment - room);
+	if (!require(room < size && kisolate_fits_extent(fragment, size), fragment,
+		     "the fragment has no room for an skb"))
+		return;
+	if (__swaps((unsigned long)fragment,
+		    __mine(kisolate_extent_entry(KISOLATE_EXTENT_FRAGMENT, size)),
+		    __mine(kisolate_extent_entry(KISOLATE_EXTENT_SKB, room))))
+		return;
+	if (require(take_fragment(&start) >= size && start == fragment, fragment,
+		    "the fragment has no room for an skb"))
+		give_extent(KISOLATE_EXTENT_SKB, fragment, room);
+}
+
+static __always_inline struct sk_buff *give_built_skb(struct sk_buff *skb, void *fragment,
+						      unsigned int size)
+{
+	if (likely(skb && give_ref(own_skb, skb))) {
+		give_skb_fields(skb);
+		return skb;
+	}
+	if (skb)
+		kfree_skb_partial(skb, true);
+	kisolate_forget(fragment, 1);
+	give_fragment(fragment, size);
+	return NULL;
 }
 
 IMPORT(napi_build_skb, (void *, fragment, unsigned int, size),
-       before(take_shared_info(fragment, size))
-       after(if (ret) {
-		     give_skb_fields(ret);
-		     give_ref(own_skb, ret);
-	     } else {
-		     give_fragment(fragment, size);
-	     }));
+       before(make_skb_data(fragment, size))
+       after(ret = give_built_skb(ret, fragment, size)));

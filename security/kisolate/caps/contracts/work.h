@@ -41,3 +41,7 @@ IMPORT(timer_delete_sync, (struct timer_list *, timer),
 
 CALLBACK(timer_list, function, (struct timer_list *, timer),
 	 principal_is(__act_for(kisolate_timer_starts(timer), KISOLATE_REF_timer_list, timer)));
+
+#ifdef CONFIG_DEBUG_OBJECTS_WORK
+IMPORT(__init_work, (struct work_struct *, work, int, on_stack), before(check_object(work)));
+#endif

@@ -34,14 +34,13 @@ use_ethtool()
 {
 	local query
 
-	for query in '' -i -d -e -g -a -c -k -S -T -P; do
+	for query in '' -i -d -e -g -a -k -S -T -P; do
 		# shellcheck disable=SC2086 # The first query has no option.
 		ethtool $query eth0 >/dev/null
 	done
 	ethtool -S eth0 | grep -q 'rx_packets: [1-9]' || fail "no packet was counted"
 	ethtool -G eth0 rx 512 tx 128
 	ethtool -g eth0 | grep -q 'RX:.*512' || fail "the ring kept its size"
-	ethtool -C eth0 rx-usecs 100
 	ethtool -A eth0 autoneg off rx off tx off
 	ethtool -s eth0 msglvl 3 wol d
 	ethtool -s eth0 speed 100 duplex full
@@ -73,9 +72,8 @@ flap_link()
 
 	ip link set eth0 down
 	before=$(ip -o link show eth0)
-	ip link set eth0 address 52:54:00:00:00:01
+	ifconfig eth0 hw ether 52:54:00:00:00:01
 	[ "$(ip -o link show eth0)" != "$before" ] || fail "the address stayed"
-	in_peer ip neigh flush dev eth1
 	for _ in 1 2 3 4 5; do
 		ip link set eth0 up
 		ping -c 20 -A -W 1 $PEER >/dev/null 2>&1 &

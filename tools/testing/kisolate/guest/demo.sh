@@ -31,7 +31,7 @@ show()
 
 show_domains()
 {
-	local row='  %-16s %-28s %10s %8s %7s %10s\n' domain path
+	local row='  %-16s %-33s %10s %8s %7s %10s\n' domain path
 
 	# shellcheck disable=SC2059
 	printf "$row" module features slab_bytes objects caches page_bytes
@@ -53,10 +53,11 @@ all_landings()
 {
 	state_of kisolate_fault landings
 	state_of kisolate_cfi landings
+	! is_built caps || state_of kisolate_host landings
 }
 
-# Usage: branch_is_stopped TITLE CONTROL-FILE COMMAND
-branch_is_stopped()
+# Usage: is_stopped TITLE CONTROL-FILE COMMAND
+is_stopped()
 {
 	local before landings status=0
 
@@ -69,10 +70,10 @@ branch_is_stopped()
 	echo "kisolate-test: expect-end" >/dev/kmsg
 
 	[ "$(violation_count)" = $((before + 1)) ] || fail "no violation was counted"
-	[ "$(all_landings)" = "$landings" ] || fail "the branch arrived"
+	[ "$(all_landings)" = "$landings" ] || fail "the fault went ahead"
 	[ $status -gt 128 ] || fail "the task was not killed"
 	echo "$1: stopped"
-	dmesg | grep -E 'kisolate: ([a-z0-9-]+ violation|  attempted|  action)'
+	dmesg | grep -E 'kisolate: ([a-z0-9-]+ violation|  principal|  attempted|  action)'
 }
 
 overflow_is_contained()
@@ -105,26 +106,27 @@ show_domains
 
 heading "Planted faults"
 modprobe lkdtm && modprobe kisolate_fault && modprobe kisolate_cfi || exit
+! is_built caps || modprobe kisolate_confined || exit
 if is_built ret2usr; then
-	show branch_is_stopped "a call into user memory (LKDTM EXEC_USERSPACE)" \
+	show is_stopped "a call into user memory (LKDTM EXEC_USERSPACE)" \
 		provoke-crash/DIRECT EXEC_USERSPACE
-	show branch_is_stopped "a call through NULL (LKDTM EXEC_NULL)" \
+	show is_stopped "a call through NULL (LKDTM EXEC_NULL)" \
 		provoke-crash/DIRECT EXEC_NULL
-	show branch_is_stopped "a return into user memory" kisolate_fault "RETURN user"
-	show branch_is_stopped "an ops table in user memory" kisolate_fault "OPS_TABLE user"
+	show is_stopped "a return into user memory" kisolate_fault "RETURN user"
+	show is_stopped "an ops table in user memory" kisolate_fault "OPS_TABLE user"
 else
 	echo "  KISOLATE_RET2USR is off in this configuration"
 fi
 if is_built cfi; then
-	show branch_is_stopped "a call of another prototype (LKDTM CFI_FORWARD_PROTO)" \
+	show is_stopped "a call of another prototype (LKDTM CFI_FORWARD_PROTO)" \
 		provoke-crash/DIRECT CFI_FORWARD_PROTO
-	show branch_is_stopped "a call into the middle of a function" \
+	show is_stopped "a call into the middle of a function" \
 		kisolate_cfi "CALL_MIDDLE planted"
 else
 	echo "  KISOLATE_CFI is off in this configuration"
 fi
 if is_built cfi-returns; then
-	show branch_is_stopped "a return to another function's call site" \
+	show is_stopped "a return to another function's call site" \
 		kisolate_cfi "RETURN_DIRECT planted"
 else
 	echo "  KISOLATE_CFI_RETURNS is off in this configuration"
@@ -133,6 +135,13 @@ if is_built slab; then
 	show overflow_is_contained
 else
 	echo "  KISOLATE_SLAB is off in this configuration"
+fi
+if is_built caps; then
+	show is_stopped "a confined module's overflow by one byte" kisolate_host "OVERFLOW planted"
+	show is_stopped "its memcpy() into kernel data" kisolate_host "KERNEL_DATA planted memcpy"
+	show is_stopped "its double free" kisolate_host "DOUBLE_FREE planted"
+else
+	echo "  KISOLATE_CAPS is off in this configuration"
 fi
 
 heading "The kernel carries on"

@@ -116,7 +116,8 @@ static int confuse_cards(const char *wrong_name, const char *right_name)
 	if (!card || !wrong || !right)
 		return -ENODEV;
 
-	for (size_t i = 0; i < card->priv_len / sizeof(void *); i++) {
+	/* From the end, since its struct napi_struct has such a pointer too. */
+	for (size_t i = card->priv_len / sizeof(void *); i--;) {
 		struct net_device **word = (struct net_device **)netdev_priv(card) + i;
 
 		if (*word == right) {

@@ -21,6 +21,11 @@ from .toolchain import CLANG, GCC, Toolchain, other_toolchain, selected_toolchai
 
 Shard = Callable[[Tally], object]
 
+_VARIANTS = (
+    *("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "only-caps"),
+    *("debug", "kasan"),
+)
+
 
 def check(tally: Tally, only: Sequence[str] = ()) -> None:
     checks = Linter(REPO, project_files(REPO), prepare_source(overlaid=False)).checks()
@@ -65,7 +70,7 @@ def shards() -> dict[str, Shard]:
     toolchain = selected_toolchain()
     variants = {
         name: partial(_test_kernel, Kernel("hardened", "full", toolchain, (name,)), slow=False)
-        for name in ("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "debug", "kasan")
+        for name in _VARIANTS
     }
     return {
         "full-gcc": partial(_test_kernel, Kernel("hardened", "full", GCC)),

@@ -137,11 +137,23 @@ TEST_F(caps, report_names_everyone)
 	EXPECT_EQ(before + 1, atol(domain_text(MODULE, "violations")));
 }
 
-TEST_F(caps, unloads_after_all_that)
+/* This comes last, since it leaves the module stuck. */
+TEST_F(caps, exit_with_queued_work)
 {
+	int mark, status;
+
+	ASSERT_EQ(0, command(HOST, "HELD_AT_EXIT clean"));
 	ASSERT_EQ(0, module_unload(MODULE));
 	load(_metadata, true);
-	EXPECT_EQ(0, field(domain_text(MODULE, "caps"), "leftovers"));
+	ASSERT_EQ(0, command(HOST, "HELD_AT_EXIT planted"));
+
+	mark = expect_begin();
+	if (!fork())
+		_exit(module_unload(MODULE));
+	wait(&status);
+	EXPECT_LINES(1, expect_end(mark), "^kisolate:   rule: a module does not go while the core");
+	EXPECT_TRUE(WIFSIGNALED(status));
+	EXPECT_TRUE(exists("/sys/module/" MODULE));
 }
 
 /* These need the network stack and the two cards. */
@@ -167,7 +179,7 @@ STOPS(devices, other_pci_dev, "DEVICE_OTHER", "ref", LACKS("pci_dev"))
 STOPS(devices, field_of_own_pci_dev, "DEVICE_FIELD", "write", LACKS_WRITE)
 STOPS(devices, link_of_registered_driver, "DEVICE_DRIVER_LINK", "write", LACKS_WRITE)
 STOPS(devices, other_cards_memory_for_dma, "DEVICE_DMA", "write", LACKS_WRITE)
-STOPS(devices, forged_bus_address, "DEVICE_DMA_FREE", "ref", "no such DMA mapping")
+STOPS(devices, forged_bus_address, "DEVICE_DMA_FREE", "ref", LACKS("dma_buffer"))
 STOPS(devices, other_interrupt, "DEVICE_INTERRUPT", "ref", LACKS("irq"))
 
 TEST_F(devices, other_cards_register)

@@ -17,6 +17,8 @@ static struct held {
 	bool ran;
 } *held;
 
+static bool left_queued;
+
 static void work_function(struct work_struct *work)
 {
 	/* It is the module's again. */
@@ -33,7 +35,7 @@ static void timer_function(struct timer_list *timer)
 /* A fault may have left anything in it, so it is mended before it is stopped. */
 void stop_held(void)
 {
-	if (!held)
+	if (!held || left_queued)
 		return;
 	if (!delayed_work_pending(&held->work))
 		INIT_DELAYED_WORK(&held->work, work_function);
@@ -108,6 +110,8 @@ int run_held(const struct host_call *call)
 		change_timer(call->planted);
 	else if (is(call, "HELD_MUTEX_LINK"))
 		change_mutex(call->planted);
+	else if (is(call, "HELD_AT_EXIT"))
+		left_queued = schedule_delayed_work(&held->work, NEVER) && call->planted;
 	else
 		return -EINVAL;
 	return 0;
