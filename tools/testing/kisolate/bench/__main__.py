@@ -27,6 +27,7 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--boots", type=int, default=2, help="boots for each column (default 2)")
     parser.add_argument("--cpu", default="qemu64", help="QEMU's CPU model (default qemu64)")
     parser.add_argument("--cmdline", default="", help="more boot parameters, for every column")
+    parser.add_argument("--profile", action="store_true", help="show where each row spends")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument("--check", action="store_true", help="exit with 1 if a target is missed")
     arguments = parser.parse_args(argv)
@@ -41,7 +42,9 @@ def main(argv: list[str] | None = None) -> int:
     wanted = arguments.column or ["all"]
     columns = [column for column in COLUMNS if column.name in wanted or "all" in wanted]
     try:
-        results = measure(columns, rows, arguments.boots, arguments.cpu, arguments.cmdline)
+        results = measure(
+            columns, rows, arguments.boots, arguments.cpu, arguments.cmdline, arguments.profile
+        )
     except (RigError, InputError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 2

@@ -12,8 +12,9 @@ from rig.process import say
 from rig.qemu import Machine
 from rig.toolchain import Toolchain, selected_toolchain
 
+from .profile import profile_row
 from .results import Figure, Results
-from .tables import Column, Row
+from .tables import PROFILES, Column, Row
 from .transcript import Transcript, script
 
 _HERE = Path(__file__).resolve().parent
@@ -65,7 +66,12 @@ def _boot(root: Initramfs, machine: Machine, column: Column, rows: Sequence[Row]
 
 
 def measure(
-    columns: Sequence[Column], rows: Sequence[Row], boots: int, cpu: str, cmdline: str
+    columns: Sequence[Column],
+    rows: Sequence[Row],
+    boots: int,
+    cpu: str,
+    cmdline: str,
+    profile_all: bool = False,
 ) -> Results:
     kernels = _build(columns)
     roots = {kernel: _root(kernel) for kernel in dict.fromkeys(kernels.values())}
@@ -89,6 +95,10 @@ def measure(
             for row in rows
         }
         results.add(column.name, figures)
+        for row in guest_rows:
+            if profile_all or (column.name, row.name) in PROFILES:
+                say(f"column {column.name}: profile of {row.name}")
+                results.profiles[column.name, row.name] = profile_row(roots[kernel], machine, row)
 
         mitigations = transcripts[0].mitigations()
         setting = {

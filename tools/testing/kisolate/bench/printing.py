@@ -56,6 +56,9 @@ def as_text(results: Results) -> str:
         sign = "-" if comparison.difference else "/"
         lines += ["", f"{comparison.title} ({comparison.column} {sign} {comparison.baseline})"]
         lines += map(_verdict, verdicts)
+    for (column, row), profile in results.profiles.items():
+        lines += ["", f"Guards and functions for one operation of {row} ({column})"]
+        lines += profile.lines()
     return "\n".join(lines)
 
 

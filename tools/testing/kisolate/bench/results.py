@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from .profile import Profile
 from .tables import COMPARISONS, HEADLINE, ROWS, STOCK_OF, Comparison, Row
 
 
@@ -67,6 +68,7 @@ class Results:
 
     setting: dict[str, str] = field(default_factory=dict)
     columns: dict[str, dict[str, Figure]] = field(default_factory=dict)
+    profiles: dict[tuple[str, str], Profile] = field(default_factory=dict)
 
     def add(self, column: str, figures: dict[str, Figure]) -> None:
         headline = _headline(figures)

@@ -79,6 +79,10 @@ def functions_kib(build: Path) -> float:
 _NETWORK = "sh /bench/network.sh"
 _DISK = "modprobe nvme; sleep 2"
 _KBENCH = ("kbench",)
+_CONFINED = ("kbench_confined",)
+
+# Only these get caps.
+CONFINED_MODULES = frozenset({"e1000", *_CONFINED})
 
 # They run in this order: memory at boot first, and hundreds of modules last.
 ROWS = (
@@ -101,8 +105,13 @@ ROWS = (
     Row("kmalloc-variable", "kmalloc", "kmalloc+kfree, variable size", modules=_KBENCH),
     Row("kmemdup", "kmalloc", "kmemdup+kfree", modules=_KBENCH),
     Row("udp", "devices", "e1000 UDP send, 64 bytes", setup=_NETWORK, modules=("e1000",)),
+    Row("udp-receive", "devices", "e1000 UDP receive", setup=_NETWORK, modules=("e1000",)),
+    Row("udp-round-trip", "devices", "e1000 UDP round trip", setup=_NETWORK, modules=("e1000",)),
     Row("tcp", "devices", "e1000 TCP stream, 64 KiB", setup=_NETWORK, modules=("e1000",)),
     Row("nvme", "devices", "NVMe read, 4 KiB", setup=_DISK, modules=("nvme", "nvme_core")),
+    Row("dense-memory", "caps", "32 MiB of a module's objects", KIB, modules=_CONFINED),
+    Row("principals-10", "caps", "a round among 10 principals", modules=_CONFINED),
+    Row("principals-10000", "caps", "a round among 10,000", modules=_CONFINED),
     Row("module-bare", "modules", "module, no allocator", KIB, modules=("kbench_bare_255",)),
     Row("module-idle", "modules", "module, kmalloc unused", KIB, modules=("kbench_idle_255",)),
 )
@@ -110,7 +119,7 @@ ROWS = (
 # The geometric mean of this group, given only when all of its rows ran.
 HEADLINE = Row("mean", "syscalls", "system calls, geometric mean")
 
-_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab"})
+_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab", "caps"})
 
 
 def _alone(feature: str, *needs: str) -> Column:
@@ -125,6 +134,7 @@ COLUMNS = (
     _alone("slab"),
     _alone("cfi"),
     _alone("cfi-returns", "cfi"),
+    _alone("caps", "cfi"),
     Column("hardened", "every mechanism", features=_EVERY_FEATURE),
     Column(
         "off=slab",
@@ -145,6 +155,7 @@ COLUMNS = (
 STOCK_OF = {column.name: column.stock for column in COLUMNS}
 
 _KMALLOC = ("kmalloc-constant", "kmalloc-variable", "kmemdup")
+_UDP = ("udp", "udp-receive", "udp-round-trip")
 _MODULES = ("module-bare", "module-idle")
 
 COMPARISONS = (
@@ -154,5 +165,13 @@ COMPARISONS = (
     Comparison("cfi's ratio against kCFI's", ("mean",), "cfi-only", "kcfi", 1, relative=True),
     Comparison("Calls and returns against stock", ("mean",), "cfi-returns-only", "stock", 1.14),
     Comparison("Their text against stock", ("functions",), "cfi-returns-only", "stock", 1.18),
+    Comparison("Confined UDP", _UDP, "caps-only", "cfi-only", 1.20),
+    Comparison("Confined TCP", ("tcp",), "caps-only", "cfi-only", 1.10),
+    Comparison("Beside a confined module", ("mean",), "caps-only", "cfi-only", 1.02),
+    Comparison("Dense metadata", ("dense-memory",), "caps-only", "cfi-only", 1.30),
+    Comparison("Fixed metadata", ("boot-memory",), "caps-only", "cfi-only", 1024, True),
     Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),
 )
+
+# These always come with their guards for each operation.
+PROFILES = frozenset({("caps-only", "udp")})

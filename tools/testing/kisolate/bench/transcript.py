@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from rig.errors import RigError
 
-from .tables import Column, Row
+from .tables import CONFINED_MODULES, Column, Row
 
 _SECURITYFS = "/sys/kernel/security/kisolate"
 _PREFIX = "kbench: "
@@ -36,12 +36,13 @@ def _modules(rows: Sequence[Row]) -> list[str]:
     return sorted({"kbench", *(module for row in rows for module in row.modules)})
 
 
-def script(rows: Sequence[Row]) -> str:
-    commands = ["insmod kbench.ko"]
+def script(rows: Sequence[Row], calibrate: bool = True) -> str:
+    # With a confined module loaded, every free looks at the shadow.
+    commands = ["insmod kbench.ko", "insmod kbench_confined.ko"]
     for row in rows:
         commands += [row.setup, f"./kbench {shlex.quote(row.name)}"]
     commands += [f"show 'domain {m}' {_SECURITYFS}/domains/{m}/features" for m in _modules(rows)]
-    return _PROLOGUE + "\n".join(filter(None, commands)) + _EPILOGUE
+    return _PROLOGUE + "\n".join(filter(None, commands)) + (_EPILOGUE if calibrate else "\n")
 
 
 class Transcript:
@@ -62,6 +63,15 @@ class Transcript:
         if not text:
             raise RigError(f"the guest printed no samples for {name}")
         return [float(word) for word in text.split()]
+
+    def operations(self) -> int:
+        return int(dict(self._topic("operations"))["all"])
+
+    def symbols(self) -> list[str]:
+        return [" ".join(symbol) for symbol in self._topic("symbol")]
+
+    def confined(self) -> set[str]:
+        return {module for module, feature in self._topic("domain") if feature == "caps"}
 
     def mitigations(self) -> dict[str, str]:
         return {key: state for key, state in self._topic("mitigation") if state != "Not affected"}
@@ -90,11 +100,11 @@ class Transcript:
         in_force = {"the kernel": {name for name, state in features if state == "on"}}
         for module in _modules(rows):
             in_force[module] = {name for owner, name in self._topic("domain") if owner == module}
-        problems += [
-            f"{owner} has {sorted(found)} on, not {sorted(column.features)}"
-            for owner, found in in_force.items()
-            if found != column.features
-        ]
+        for owner, found in in_force.items():
+            unconfined = owner not in {"the kernel", *CONFINED_MODULES}
+            due = column.features - {"caps"} if unconfined else column.features
+            if found != due:
+                problems.append(f"{owner} has {sorted(found)} on, not {sorted(due)}")
 
         [labelled] = self.samples("labelled")
         if labelled != (_ALLOCATION_KINDS if "slab" in column.features else 0):

@@ -29,7 +29,7 @@
 
 static alignas(BLOCK_SIZE) char buffer[CHUNK_SIZE];
 static unsigned long operations;
-static int fd, receiver;
+static int fd, sender, receiver;
 
 static struct sockaddr_in address_of(const char *host)
 {
@@ -84,7 +84,7 @@ static void set_option(int sock, int level, int option, int value)
 	REQUIRE(!setsockopt(sock, level, option, &value, sizeof(value)));
 }
 
-static int listen_as_peer(void)
+static int bind_as_peer(int type)
 {
 	struct sockaddr_in address = address_of(PEER_ADDRESS);
 	int home = open("/proc/self/ns/net", O_RDONLY);
@@ -92,12 +92,52 @@ static int listen_as_peer(void)
 	int sock;
 
 	REQUIRE(!setns(peer, CLONE_NEWNET));
-	sock = socket(AF_INET, SOCK_STREAM, 0);
+	sock = socket(AF_INET, type, 0);
 	set_option(sock, SOL_SOCKET, SO_RCVBUFFORCE, SOCKET_BUFFER);
 	REQUIRE(!bind(sock, (struct sockaddr *)&address, sizeof(address)));
-	REQUIRE(!listen(sock, 1));
 	REQUIRE(!setns(home, CLONE_NEWNET));
 	return sock;
+}
+
+static void pass_datagram(int from, int to)
+{
+	REQUIRE(send(from, buffer, DATAGRAM_SIZE, 0) == DATAGRAM_SIZE);
+	REQUIRE(recv(to, buffer, DATAGRAM_SIZE, 0) == DATAGRAM_SIZE);
+}
+
+static void connect_udp_pair(void)
+{
+	struct sockaddr_in address;
+	socklen_t length = sizeof(address);
+
+	receiver = bind_as_peer(SOCK_DGRAM);
+	sender = connect_to(SOCK_DGRAM, PEER_ADDRESS);
+	REQUIRE(!getsockname(sender, (struct sockaddr *)&address, &length));
+	REQUIRE(!connect(receiver, (struct sockaddr *)&address, length));
+}
+
+static void udp_one_way(void)
+{
+	pass_datagram(sender, receiver);
+}
+
+static void udp_receive_row(void)
+{
+	connect_udp_pair();
+	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS);
+	measure_beyond(udp_one_way, udp_once, 20);
+}
+
+static void udp_round_trip(void)
+{
+	pass_datagram(sender, receiver);
+	pass_datagram(receiver, sender);
+}
+
+static void udp_round_trip_row(void)
+{
+	connect_udp_pair();
+	measure_busy(udp_round_trip, 20);
 }
 
 /* One process plays both ends, so a sample covers every byte's whole way. */
@@ -109,8 +149,9 @@ static void tcp_once(void)
 
 static void tcp_row(void)
 {
-	int listener = listen_as_peer();
+	int listener = bind_as_peer(SOCK_STREAM);
 
+	REQUIRE(!listen(listener, 1));
 	fd = connect_to(SOCK_STREAM, PEER_ADDRESS);
 	receiver = accept(listener, NULL, NULL);
 	REQUIRE(receiver >= 0);
@@ -137,6 +178,8 @@ static void nvme_row(void)
 
 const struct row device_rows[] = {
 	{ "udp", udp_row },
+	{ "udp-receive", udp_receive_row },
+	{ "udp-round-trip", udp_round_trip_row },
 	{ "tcp", tcp_row },
 	{ "nvme", nvme_row },
 	{}

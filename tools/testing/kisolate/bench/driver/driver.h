@@ -38,6 +38,7 @@ static inline uint64_t instructions(void)
 void report(double sample);
 void measure(operation_fn operation);
 void measure_busy(operation_fn operation, unsigned int batch);
+void measure_beyond(operation_fn operation, operation_fn part, unsigned int batch);
 void measure_waiting(operation_fn operation);
 void set_policy(int policy);
 

@@ -3,11 +3,13 @@
 #define _GNU_SOURCE
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "driver.h"
+#include "marks.h"
 
 #define WARM_UP 16
 /*
@@ -67,6 +69,15 @@ static double cost(uint64_t (*counter)(void), operation_fn operation, unsigned i
 	return (double)(int64_t)(counter() - start) / batch;
 }
 
+static void take_samples(uint64_t (*counter)(void), operation_fn operation, unsigned int batch)
+{
+	MARK(MARK_BEGIN);
+	for (int i = 0; i < SAMPLES; i++)
+		report(cost(counter, operation, batch));
+	MARK(MARK_END);
+	printf("kbench: operations all %u\n", SAMPLES * batch);
+}
+
 /* For an operation that leaves the CPU no idle time. */
 void measure(operation_fn operation)
 {
@@ -74,8 +85,7 @@ void measure(operation_fn operation)
 
 	cost(instructions, operation, WARM_UP);
 	batch = 1 + BATCH_INSTRUCTIONS / cost(instructions, operation, WARM_UP);
-	for (int i = 0; i < SAMPLES; i++)
-		report(cost(instructions, operation, batch));
+	take_samples(instructions, operation, batch);
 }
 
 /* For one that may wait. A batch should span several of the device's interrupts. */
@@ -83,8 +93,16 @@ void measure_busy(operation_fn operation, unsigned int batch)
 {
 	start_idle_counter();
 	cost(busy_instructions, operation, WARM_UP * batch);
+	take_samples(busy_instructions, operation, batch);
+}
+
+/* The same, for what @operation does beyond @part. */
+void measure_beyond(operation_fn operation, operation_fn part, unsigned int batch)
+{
+	start_idle_counter();
+	cost(busy_instructions, operation, WARM_UP * batch);
 	for (int i = 0; i < SAMPLES; i++)
-		report(cost(busy_instructions, operation, batch));
+		report(cost(busy_instructions, operation, batch) - cost(busy_instructions, part, batch));
 }
 
 /*

@@ -17,6 +17,7 @@
 #define PAGE_KIB 4
 #define COPIES 256
 #define NAME_DIGITS 3
+#define CONFINED "kbench_confined"
 
 /* Lets deferred frees finish, then folds the per-CPU counts into the totals. */
 static void settle(void)
@@ -102,7 +103,50 @@ static void idle_module_row(void)
 	measure_copies("kbench_idle_");
 }
 
+static void reload_confined(const char *parameters)
+{
+	const int fd = open("/bench/" CONFINED ".ko", O_RDONLY);
+
+	REQUIRE(!syscall(SYS_delete_module, CONFINED, 0));
+	REQUIRE(!syscall(SYS_finit_module, fd, parameters, 0));
+	close(fd);
+}
+
+static void measure_principals(const char *parameters)
+{
+	unsigned int cost;
+	FILE *file;
+
+	reload_confined(parameters);
+	file = fopen("/sys/module/" CONFINED "/parameters/cost", "r");
+	REQUIRE(file && fscanf(file, "%u", &cost) == 1);
+	report(cost);
+	reload_confined("");
+}
+
+static void few_principals_row(void)
+{
+	measure_principals("principals=10");
+}
+
+static void many_principals_row(void)
+{
+	measure_principals("principals=10000");
+}
+
+static void dense_row(void)
+{
+	const long before = used_kib();
+
+	reload_confined("objects=131072 size=256");
+	report(used_kib() - before);
+	reload_confined("");
+}
+
 const struct row memory_rows[] = {
+	{ "principals-10", few_principals_row },
+	{ "principals-10000", many_principals_row },
+	{ "dense-memory", dense_row },
 	{ "boot-memory", boot_row },
 	{ "module-bare", bare_module_row },
 	{ "module-idle", idle_module_row },
