@@ -19,10 +19,11 @@ using std::string;
 constexpr char prefixes[] = " lock cs ds ";
 constexpr char without_stores[] =
 	" nop pause lfence mfence sfence ud1 ud2 int3 cli sti cld clc stc pushf push rdtsc rdtscp"
-	" cpuid cmp test bt lea mul div idiv prefetch prefetchw prefetchnta prefetcht0 clflush ";
+	" cpuid cmp test bt mul div idiv prefetch prefetchw prefetchnta prefetcht0 clflush ";
 constexpr char with_last_operand_written[] =
-	" mov movabs movnti movzb movzw movsb movsw movsl add adc sub sbb and or xor inc dec neg not"
-	" imul shl shr sal sar rol ror bsf bsr tzcnt lzcnt popcnt bswap crc32 xadd cmpxchg pop ";
+	" mov movabs movnti movzb movzw movsb movsw movsl add adc sub sbb and or xor inc dec neg"
+	" not imul shl shr sal sar rol ror bsf bsr tzcnt lzcnt popcnt bswap crc32 xadd cmpxchg pop"
+	" lea ";
 constexpr char bit_operations[] = " bts btr btc ";
 constexpr char harmless_directives[] =
 	" .if .ifc .ifnc .else .elseif .endif .error .print .set .globl .weak .type .size .balign"
@@ -219,6 +220,8 @@ private:
 			return is_direct_call(last) || is_interrupt_flag_call();
 		if (insn.is_one_of(without_stores))
 			return true;
+		if (insn.operands.size() == 1 && insn.is_one_of(" imul "))
+			return true;
 		/* With no operands, these names are string instructions. */
 		if (last.empty())
 			return false;
@@ -254,7 +257,11 @@ private:
 	/* The gate tool sees these, and holds them to their contracts. */
 	static bool is_direct_call(const string &target)
 	{
-		return target[0] != '*' && target.find("thunk_r") == target.npos;
+		/* The assembler takes a register without its star. These two print a constant. */
+		if (target[0] == '%')
+			return starts_with(target, "%c") || starts_with(target, "%P");
+		return target[0] != '*' && target.find("thunk_r") == target.npos &&
+		       target.find("%V") == target.npos;
 	}
 
 	/* The paravirt form of one of the instructions that read or set the flag. */

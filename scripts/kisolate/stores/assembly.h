@@ -21,7 +21,16 @@ struct asm_store {
 	int bit_operand;
 	bool per_cpu;
 	bool port;
+
+	/* The operand whose value says where the store goes, or -1. */
+	int selector() const
+	{
+		return port ? int(operand) : bit_operand;
+	}
 };
+
+/* A check comes before the statement, when an output has no value yet. */
+inline constexpr char selector_is_output[] = "assembly whose bit or port number is an output";
 
 struct asm_effects {
 	std::vector<asm_store> stores;

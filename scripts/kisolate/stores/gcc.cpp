@@ -24,6 +24,7 @@
 #include "gimplify.h"
 #include "gimplify-me.h"
 #include "output.h"
+#include "stmt.h"
 #include "tree-dfa.h"
 #include "tree-into-ssa.h"
 #include "tree-ssa-address.h"
@@ -216,6 +217,15 @@ void check_asm_store(gasm *stmt, const asm_store &store)
 	check_place(stmt, where, store.per_cpu || is_per_cpu(value));
 }
 
+bool may_be_in_memory(gasm *stmt, unsigned int output, const char *constraint)
+{
+	bool in_memory, in_register, is_read;
+
+	parse_output_constraint(&constraint, output, gimple_asm_ninputs(stmt),
+				gimple_asm_noutputs(stmt), &in_memory, &in_register, &is_read);
+	return in_memory;
+}
+
 void check_asm(gasm *stmt)
 {
 	const asm_effects effects = analyse_asm(gimple_asm_string(stmt), gimple_asm_input_p(stmt));
@@ -225,16 +235,20 @@ void check_asm(gasm *stmt)
 		return refuse(stmt, "assembly that nothing checks: \"" + effects.refused + "\"");
 
 	for (const asm_store &store : effects.stores) {
-		check_asm_store(stmt, store);
+		if (unsigned(store.selector()) < checked.size())
+			return refuse(stmt, selector_is_output);
 
 		/* An output in a register is stored whole, whatever the instruction does. */
-		if (store.operand < checked.size() && !store.port) {
+		if (store.operand < checked.size()) {
 			tree output = gimple_asm_output_op(stmt, store.operand);
 			const char *constraint =
 				TREE_STRING_POINTER(TREE_VALUE(TREE_PURPOSE(output)));
 
+			if (!may_be_in_memory(stmt, store.operand, constraint))
+				continue;
 			checked[store.operand] = store.per_cpu || !strcmp(constraint + 1, "m");
 		}
+		check_asm_store(stmt, store);
 	}
 	for (unsigned int output = 0; output < checked.size(); output++) {
 		if (!checked[output])

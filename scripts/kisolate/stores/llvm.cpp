@@ -11,6 +11,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/PassPlugin.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -232,6 +233,9 @@ private:
 			asm_operand &operand = operands.at(store.operand);
 			Value *pointer = operand.value;
 
+			if (store.selector() >= 0 && !operands.at(store.selector()).value)
+				return refuse(selector_is_output);
+
 			if (store.port) {
 				check(operand.value, 0, store.size, KISOLATE_STORE_PORT);
 			} else if (operand.size) {
@@ -280,8 +284,25 @@ struct store_pass : PassInfoMixin<store_pass> {
 	}
 };
 
+/*
+ * LLVM would rename a module_init() function to its alias, init_module. That name
+ * goes to the gate, and the function needs one of its own.
+ */
+struct alias_pass : PassInfoMixin<alias_pass> {
+	PreservedAnalyses run(Module &module, ModuleAnalysisManager &)
+	{
+		for (GlobalAlias &alias : module.aliases()) {
+			if (auto *function = dyn_cast<Function>(alias.getAliasee()))
+				appendToCompilerUsed(module, function);
+		}
+		return PreservedAnalyses::none();
+	}
+};
+
 void add_pass(PassBuilder &builder)
 {
+	builder.registerPipelineStartEPCallback(
+		[](ModulePassManager &passes, auto...) { passes.addPass(alias_pass()); });
 	builder.registerOptimizerLastEPCallback(
 		[](ModulePassManager &passes, auto...) { passes.addPass(store_pass()); });
 }
