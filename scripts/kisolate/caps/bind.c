@@ -2,6 +2,8 @@
 /*
  * Puts the gates in the way. The module came first in the link that added them, so
  * each of its sections begins as it was.
+ *
+ * checkpatch: ignore CAMELCASE (the types of <elf.h>)
  */
 
 #include <stdio.h>
@@ -136,7 +138,8 @@ static void bind_entry_point(const struct binding *binding, const char *name)
 
 	gate = required(binding->gated, gate_name(binding->survey, callback));
 	if (callback->function == find_symbol(binding->survey->module, name))
-		complain(binding->survey->module, "define %s with module_init() or module_exit()", name);
+		complain(binding->survey->module,
+			 "define %s with module_init() or module_exit()", name);
 	symbol->st_shndx = gate->st_shndx;
 	symbol->st_value = gate->st_value;
 	symbol->st_size = gate->st_size;

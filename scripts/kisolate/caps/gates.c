@@ -66,7 +66,8 @@ int main(int argc, char **argv)
 	else if ((!strcmp(command, "plan") && argc == 4) || (!strcmp(command, "bind") && argc == 5))
 		plan_or_bind(argv[2], argv[3], argv[4]);
 	else
-		errx(2, "usage: inputs MODULE [LIST] | plan MODULE INDEX | bind MODULE INDEX GATED");
+		errx(2,
+		     "usage: inputs MODULE [LIST] | plan MODULE INDEX | bind MODULE INDEX GATED");
 
 	return complained || fflush(stdout);
 }

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the steps of the gate tool share. */
+/*
+ * What the steps of the gate tool share.
+ *
+ * checkpatch: ignore CAMELCASE (the types of <elf.h>)
+ */
 #ifndef KISOLATE_GATES_H
 #define KISOLATE_GATES_H
 

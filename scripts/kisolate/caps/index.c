@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads the list of contracts from the object that the compiler made of them. */
+/*
+ * Reads the list of contracts from the object that the compiler made of them.
+ *
+ * checkpatch: ignore CAMELCASE (the types of <elf.h>)
+ */
 
 #include <stdio.h>
 #include <string.h>

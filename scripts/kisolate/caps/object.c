@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads relocatable objects. */
+/*
+ * Reads relocatable objects.
+ *
+ * checkpatch: ignore CAMELCASE (the types of <elf.h>)
+ * checkpatch: ignore OPEN_BRACE (it takes for_each_reference for a loop)
+ */
 
 #include <err.h>
 #include <fcntl.h>

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An x86-64 relocatable object, mapped so that it can be changed in place. */
+/*
+ * An x86-64 relocatable object, mapped so that it can be changed in place.
+ *
+ * checkpatch: ignore CAMELCASE (the types of <elf.h>)
+ * checkpatch: ignore PREFER_DEFINED_ATTRIBUTE_MACRO (this is a host program)
+ */
 #ifndef KISOLATE_GATES_OBJECT_H
 #define KISOLATE_GATES_OBJECT_H
 

@@ -39,7 +39,8 @@ static void print_gates(const struct survey *survey)
 {
 	for (unsigned int i = 1; i < survey->module->nr_symbols; i++) {
 		if (has_gate(&survey->imports[i]))
-			printf("IMPORT_GATE(kisolate_import_%s);\n", survey->imports[i].contract->name);
+			printf("IMPORT_GATE(kisolate_import_%s);\n",
+			       survey->imports[i].contract->name);
 	}
 
 	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
@@ -48,8 +49,8 @@ static void print_gates(const struct survey *survey)
 		if (callback->contract)
 			printf("CALLBACK_GATE(%s, __kisolate_body_%u, \"%s\", %s, %s);\n",
 			       gate_name(survey, callback), i,
-			       passing_section(survey, callback) ?: ".text", callback->contract->name,
-			       callback->contract->signature);
+			       passing_section(survey, callback) ?: ".text",
+			       callback->contract->name, callback->contract->signature);
 	}
 }
 
@@ -88,7 +89,8 @@ static void print_routes(const struct survey *survey)
 
 		if (callback->contract && callback->is_called_inside &&
 		    !passing_section(survey, callback))
-			printf("\tROW(\"%s, __kisolate_body_%u\")\n", gate_name(survey, callback), i);
+			printf("\tROW(\"%s, __kisolate_body_%u\")\n",
+			       gate_name(survey, callback), i);
 	}
 	for (unsigned int i = 1; i < survey->module->nr_symbols; i++) {
 		const struct import *import = &survey->imports[i];

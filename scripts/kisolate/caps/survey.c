@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds a module's imports and callbacks, and the contract of each. */
+/*
+ * Finds a module's imports and callbacks, and the contract of each.
+ *
+ * checkpatch: ignore CAMELCASE (the types of <elf.h>)
+ */
 
 #include <string.h>
 
@@ -53,7 +57,7 @@ static const Elf64_Sym *tagged_function_at(const struct object *module, unsigned
 	return NULL;
 }
 
-static const Elf64_Sym *note_callback(struct survey *survey, const Elf64_Sym *symbol, long offset)
+static void note_callback(struct survey *survey, const Elf64_Sym *symbol, long offset)
 {
 	const struct object *module = survey->module;
 	const Elf64_Sym *function;
@@ -62,7 +66,16 @@ static const Elf64_Sym *note_callback(struct survey *survey, const Elf64_Sym *sy
 	function = tagged_function_at(module, symbol->st_shndx, offset);
 	if (function && !callback_at(survey, section_name(module, symbol->st_shndx), offset))
 		survey->callbacks[survey->nr_callbacks++].function = function;
-	return function;
+}
+
+static void check_export(const struct object *module, const struct reference *export)
+{
+	const Elf64_Sym *function = tagged_function_at(module, export->symbol->st_shndx,
+						       export->symbol->st_value + export->offset);
+
+	if (function)
+		complain(module, "it exports %s, and a confined module cannot export functions",
+			 symbol_name(module, function));
 }
 
 static void note_reference(const struct reference *reference, void *context)
@@ -70,16 +83,15 @@ static void note_reference(const struct reference *reference, void *context)
 	struct survey *survey = context;
 	const struct object *module = survey->module;
 	struct import *import = &survey->imports[reference->symbol - module->symbols];
-	const Elf64_Sym *function;
 
 	if (reference->symbol->st_shndx == SHN_UNDEF) {
 		import->is_called |= reference->is_branch;
 		import->is_taken |= !reference->is_branch;
 	} else if (is_defined(module, reference->symbol) && takes_address(module, reference)) {
-		function = note_callback(survey, reference->symbol, reference->offset);
-		if (function && !strcmp(section_name(module, reference->section), ".export_symbol"))
-			complain(module, "it exports %s, and a confined module cannot export functions",
-				 symbol_name(module, function));
+		if (!strcmp(section_name(module, reference->section), ".export_symbol"))
+			check_export(module, reference);
+		else
+			note_callback(survey, reference->symbol, reference->offset);
 	}
 }
 
@@ -113,7 +125,8 @@ static void match_import(const struct object *module, const char *name, struct i
 	else if (contract->kind == CONTRACT_DATA && import->is_called)
 		complain(module, "it calls %s, whose contract is for data", name);
 	else if (contract->kind == CONTRACT_DIRECT && import->is_taken)
-		complain(module, "it takes the address of %s, which may only be called directly", name);
+		complain(module, "it takes the address of %s, which may only be called directly",
+			 name);
 }
 
 static void match_callback(const struct object *module, struct callback *callback,
