@@ -30,6 +30,11 @@ def _totals(survey: Survey) -> Iterator[str]:
         found, guarded = survey.found[kind], survey.guarded[kind]
         yield f"{kind:8}{found:9}{guarded:9}{found - guarded:11}"
     yield f"Files: {len(survey.files)}. Load guards: {survey.load_guards}."
+    if survey.call_sites:
+        yield (
+            "call sites whose pointer's origin cannot be traced: "
+            f"{survey.untraced} of {survey.call_sites}"
+        )
 
 
 def classes_as_text(
@@ -75,4 +80,6 @@ def as_json(survey: Survey) -> str:
         },
         "load_guards": survey.load_guards,
     }
+    if survey.call_sites:
+        document["origins"] = {"call_sites": survey.call_sites, "untraced": survey.untraced}
     return json.dumps(document | classes_as_json(CLASSES, survey), indent=2)

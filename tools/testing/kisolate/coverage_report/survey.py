@@ -15,6 +15,7 @@ from .guards import Flaw, Guards
 from .image import Image
 from .origins import Origins
 from .tables import Tables
+from .tracing import counts_for
 
 
 class Finding(NamedTuple):
@@ -32,6 +33,8 @@ class Survey:
     found: Counter[str] = field(default_factory=Counter)
     guarded: Counter[str] = field(default_factory=Counter)
     load_guards: int = 0
+    call_sites: int = 0
+    untraced: int = 0
     classes: dict[str, list[Finding]] = field(
         default_factory=lambda: {known.name: [] for known in CLASSES}
     )
@@ -45,6 +48,9 @@ class Survey:
         guards = Guards(image, tables, code)
         name = str(path.relative_to(build) if path.is_relative_to(build) else path)
         self.files.append(name)
+        for call_sites, untraced in counts_for(path):
+            self.call_sites += call_sites
+            self.untraced += untraced
 
         def finding(address: int, kind: str, instruction: object, flaw: str) -> Finding:
             home = tables.home(address)

@@ -31,6 +31,10 @@ def function(body, name="victim"):
     return f".text; .type {name},@function; {name}: {body}\n.size {name}, . - {name}\n"
 
 
+def origin_counts(counts):
+    return f".pushsection .discard.kisolate_origins; .long {counts}; .popsection"
+
+
 def alternative(original, replacement, flags):
     return f"""1: {original}; 2:
         .pushsection .altinstr_replacement,"ax"; 3: {replacement}; 4: .popsection
@@ -63,11 +67,13 @@ class Build:
     def link(self):
         if self.linked_as == "vmlinux":
             self.add("thunks.S", THUNKS)
+            self.run("ld", "-r", "-o", "vmlinux.o", *self.objects)
             self.run("ar", "cDPrST", "vmlinux.a", *self.objects)
             self.run("ld", "-e", "0", "-o", "vmlinux", *self.objects)
             (self.root / ".config").touch()
         else:
-            self.run("ld", "-r", "-o", "driver.ko", *self.objects)
+            self.run("ld", "-r", "-o", "driver.o", *self.objects)
+            self.run("objcopy", "--remove-section=.discard.*", "driver.o", "driver.ko")
             (self.root / "driver.mod").write_text("\n".join(self.objects))
             (self.root / "modules.order").write_text("driver.o\n")
 
@@ -186,6 +192,37 @@ def test_broken_guard(build, body, flaw):
 def test_load_guards_are_counted(build):
     report = build.report(f"{LOAD}; {LOAD.replace('24', '0')}")
     assert (report["load_guards"], flaws(report)) == (2, [])
+
+
+def test_untraced_origins_are_summed(build, capsys):
+    build.add("other.c", origin_counts("70000, 1, 2, 0"))
+    report = build.report(origin_counts("3, 2") + "; nop")
+    assert report["origins"] == {"call_sites": 70005, "untraced": 3}
+    assert main([str(build.root)]) == 0
+    line = "call sites whose pointer's origin cannot be traced: 3 of 70005"
+    assert line in capsys.readouterr().out.splitlines()
+
+
+def test_origins_of_all_images_are_summed(tmp_path, capsys):
+    for linked_as, counts in (("vmlinux", "5, 1"), ("module", "4, 2")):
+        Build(tmp_path / linked_as, linked_as, capsys).report(origin_counts(counts) + "; nop")
+    assert main([str(tmp_path / "vmlinux"), str(tmp_path / "module/driver.ko")]) == 0
+    assert "cannot be traced: 3 of 9\n" in capsys.readouterr().out
+
+
+def test_no_origins_without_their_section_or_object(build, capsys):
+    report = build.report("nop")
+    assert "origins" not in report
+    (build.root / report["files"][0]).with_suffix(".o").unlink()
+    assert main([str(build.root)]) == 0
+    assert "traced" not in capsys.readouterr().out
+
+
+def test_half_a_pair_of_origin_counts_is_bad_input(build, capsys):
+    build.add("code.c", function(origin_counts("3") + "; nop"))
+    build.link()
+    assert main([str(build.root)]) == 2
+    assert ".discard.kisolate_origins is truncated" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
