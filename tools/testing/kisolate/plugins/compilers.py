@@ -18,6 +18,7 @@ SCRIPTS = REPO / "scripts/kisolate"
 # Features are named as in Kconfig, less the KISOLATE_.
 RET2USR = ("RET2USR",)
 CFI = ("CFI", "CFI_RETURNS")
+CAPS = ("CAPS",)
 
 _KERNEL_FLAGS = (
     *("-std=gnu11", "-Wall", "-Werror", "-mcmodel=kernel", "-fno-PIE", "-mno-red-zone"),
@@ -56,12 +57,13 @@ def ask_kbuild(compiler, features, objtree, expression, srctree=REPO):
     )
     variables = [f"srctree={srctree}", f"objtree={objtree}", "is-kernel-object=y"]
     variables += [f"CONFIG_{symbol}=y" for symbol in symbols]
+    # There is no auto.conf to read the list of modules from.
+    variables += ["kisolate-module-list=true"]
     return run(["make", "-f-", "case.o", *variables], input=makefile, cwd=srctree).split()
 
 
-def _build_plugin(compiler, plugin):
+def _build_plugin(compiler, sources, plugin):
     headers = run([SCRIPTS / "plugin-headers.sh", compiler.command]).strip()
-    sources = sorted((SCRIPTS / compiler.plugin_sources).glob("*.cpp"))
     flags = ["-std=gnu++17", "-Wall", "-Werror", "-fPIC", "-fno-rtti", "-fno-exceptions"]
     draft = plugin.with_suffix(".draft")
     run(["g++", *flags, "-isystem", headers, "-shared", "-o", draft, *sources])
@@ -69,17 +71,46 @@ def _build_plugin(compiler, plugin):
 
 
 @functools.cache
-def plugin_flags(compiler, features):
-    """Builds the plugin unless it is cached. Kbuild's name for it is a hash of its sources."""
+def _objtree(compiler):
     version = hashlib.sha256(run([compiler.command, "--version"]).encode()).hexdigest()[:12]
-    objtree = cache_dir() / "plugins" / f"{compiler.name}-{version}"
-    (name,) = ask_kbuild(compiler, features, objtree, "$(KISOLATE_PLUGIN)")
+    return cache_dir() / "plugins" / f"{compiler.name}-{version}"
+
+
+def _cached_plugin(compiler, variable, sources):
+    """Builds a plugin unless it is cached. Kbuild's name for it is a hash of its sources."""
+    objtree = _objtree(compiler)
+    (name,) = ask_kbuild(compiler, CAPS, objtree, f"$({variable})")
     plugin = objtree / "scripts/kisolate" / name
     with locked(objtree):
         if not plugin.exists():
             plugin.parent.mkdir(parents=True, exist_ok=True)
-            _build_plugin(compiler, plugin)
-    return ask_kbuild(compiler, features, objtree, "$(_c_flags)")
+            _build_plugin(compiler, sources, plugin)
+    return plugin
+
+
+@functools.cache
+def main_plugin(compiler):
+    sources = sorted((SCRIPTS / compiler.plugin_sources).glob("*.cpp"))
+    return _cached_plugin(compiler, "KISOLATE_PLUGIN", sources)
+
+
+@functools.cache
+def stores_plugin(compiler):
+    sources = [SCRIPTS / f"stores/{name}.cpp" for name in ("assembly", compiler.plugin_sources)]
+    return _cached_plugin(compiler, "KISOLATE_STORES_PLUGIN", sources)
+
+
+@functools.cache
+def plugin_flags(compiler, features):
+    main_plugin(compiler)
+    return ask_kbuild(compiler, features, _objtree(compiler), "$(_c_flags)")
+
+
+@functools.cache
+def stores_flags(compiler):
+    """Those of the second plugin alone, whose output needs no kernel to run."""
+    stores_plugin(compiler)
+    return ask_kbuild(compiler, CAPS, _objtree(compiler), "$(KISOLATE_STORES_CFLAGS)")
 
 
 @dataclass(frozen=True)
@@ -125,5 +156,7 @@ def _builds():
 
 
 BUILDS = tuple(_builds())
+# These run in user space, and are optimized as kernels are.
+RUNNABLE_BUILDS = tuple(b for b in BUILDS if not (b.thunks or b.kcfi or b.level == "O0"))
 # CFI needs retpolines and IBT, and with Clang its own kCFI.
 CFI_BUILDS = tuple(b for b in BUILDS if b.thunks and b.kcfi == (b.compiler == CLANG))

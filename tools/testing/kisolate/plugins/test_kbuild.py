@@ -5,13 +5,13 @@ import pytest
 
 from .commands import failed, succeeded
 from .compilers import CFI, CLANG, COMPILERS, GCC, RET2USR, ask_kbuild
-from .trees import BASE_CONFIG, EVERYTHING, VARIABLES
+from .trees import EVERYTHING, VARIABLES
 
 GUARD_RET = "-DKISOLATE_GUARD_RET"
 
 KBUILD = """
 obj-y += plain.o spared.o chosen.o assembly.o spared_assembly.o
-obj-m += module.o no_guards.o no_slab.o
+obj-m += module.o no_guards.o no_slab.o e1000.o
 KISOLATE_RET2USR_spared.o := n
 KISOLATE_RET2USR_spared_assembly.o := n
 KISOLATE_RET2USR_chosen.o := y
@@ -21,7 +21,9 @@ KISOLATE_CFI_no_guards.o := n
 KISOLATE_CFI_RETURNS_spared.o := n
 KISOLATE_CFI_RETURNS_spared_assembly.o := y
 """
-SOURCES = "plain.c spared.c chosen.c assembly.S spared_assembly.S module.c no_guards.c no_slab.c"
+SOURCES = (
+    "plain.c spared.c chosen.c assembly.S spared_assembly.S module.c no_guards.c no_slab.c e1000.c"
+)
 
 
 @pytest.fixture(scope="module")
@@ -37,20 +39,18 @@ def probes(tree):
 
 
 @pytest.fixture(scope="module", params=COMPILERS, ids=lambda compiler: compiler.name)
-def compiler(request, tree):
-    """The compiler that the tree is configured for."""
-    tree.seed(*BASE_CONFIG)
-    succeeded(tree.make(*VARIABLES[request.param], "kisolate.config"))
+def compiler(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
-def flags_of(tree, probes, compiler):
-    environment = tree.environment(*VARIABLES[compiler])
+def flags_of(configured, probes, compiler):
+    tree, environment = configured(compiler)
     return lambda directory, name: tree.compile_command(environment, directory, name)
 
 
-def test_fragment_turns_everything_on(tree, compiler):
+def test_fragment_turns_everything_on(configured, compiler):
+    tree, _ = configured(compiler)
     assert tree.enabled() >= EVERYTHING
 
 
@@ -104,16 +104,30 @@ def test_a_modules_note_claims_only_what_it_got(flags_of, directory, name, featu
 @pytest.mark.parametrize(
     ("directory", "name", "parts"),
     [
-        ("probe", "plain.o", "ret2usr+tags+marks+calls+returns"),
-        ("probe", "spared.o", "tags+marks+calls"),
-        ("probe", "no_guards.o", "tags+marks+returns"),
-        ("spared_probe", "plain.o", "tags+marks"),
+        ("probe", "plain.o", "ret2usr+tags+marks+calls+returns+origins"),
+        ("probe", "spared.o", "tags+marks+calls+origins"),
+        ("probe", "no_guards.o", "tags+marks+returns+origins"),
+        ("spared_probe", "plain.o", "tags+marks+origins"),
         ("arch/x86/entry/vdso", "vclock_gettime.o", ""),
         ("drivers/firmware/efi/libstub", "mem.o", ""),
     ],
 )
 def test_cfi_opt_outs_keep_the_tags(flags_of, directory, name, parts):
     assert emitted(flags_of(directory, name)) == parts
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "parts"),
+    [
+        ("probe", "e1000.o", "ret2usr+tags+marks+calls+returns"),
+        ("spared_probe", "e1000.o", "tags+marks+calls+returns"),
+        ("probe", "module.o", "ret2usr+tags+marks+calls+returns+origins"),
+    ],
+)
+def test_a_confined_module_checks_stores_and_keeps_cfi(flags_of, directory, name, parts):
+    flags = flags_of(directory, name)
+    assert emitted(flags) == parts
+    assert any("/stores_" in flag for flag in flags) == (name == "e1000.o")
 
 
 @pytest.mark.parametrize(
@@ -177,7 +191,8 @@ def test_a_plugin_change_changes_the_command_line(tree, compiler, flags_of, name
     assert changed not in (None, plugin_now())
 
 
-def test_an_external_module_needs_the_kernels_compiler(tree, compiler, flags_of, tmp_path):
+def test_an_external_module_needs_the_kernels_compiler(configured, compiler, tmp_path):
+    tree, _ = configured(compiler)
     (tmp_path / "Kbuild").touch()
     right = [*VARIABLES[compiler], f"M={tmp_path}", "./"]
     wrong = CLANG if compiler == GCC else GCC

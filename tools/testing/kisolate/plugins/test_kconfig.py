@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """`make kisolate.config` gives every mechanism, or says what is in the way."""
 
+import re
 import shutil
 
 import pytest
@@ -53,26 +54,29 @@ def test_fragment_merges_with_hardening(tree, order):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "lines", "symbol", "cause"),
+    ("compiler", "lines", "symbols", "cause"),
     [
-        (GCC, ["CONFIG_MODULES=n"], "KISOLATE_SLAB", "CONFIG_MODULES"),
+        (GCC, ["CONFIG_MODULES=n"], "KISOLATE_SLAB KISOLATE_CAPS", "CONFIG_MODULES"),
         (GCC, ["CONFIG_EXPERT=y", "CONFIG_SLUB_TINY=y"], "KISOLATE_SLAB", "CONFIG_SLUB_TINY"),
         (
             GCC,
             ["CONFIG_FUNCTION_TRACER=y", "CONFIG_FTRACE=y", "CONFIG_DYNAMIC_FTRACE=n"],
-            "KISOLATE_CFI_RETURNS",
+            "KISOLATE_CFI_RETURNS KISOLATE_CAPS",
             "DYNAMIC_FTRACE",
         ),
+        (GCC, ["CONFIG_SMP=n"], "KISOLATE_CAPS", "CONFIG_SMP"),
+        (GCC, ["CONFIG_UNWINDER_FRAME_POINTER=y"], "KISOLATE_CAPS", "CONFIG_UNWINDER_ORC"),
         (GCC, ["CONFIG_64BIT=n"], "KISOLATE", "x86-64"),
-        (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "KISOLATE_RET2USR", "LTO"),
+        (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "KISOLATE_RET2USR KISOLATE_CAPS", "LTO"),
     ],
-    ids=["no-modules", "slub-tiny", "static-ftrace", "32-bit", "lto"],
+    ids=["no-modules", "slub-tiny", "static-ftrace", "no-smp", "frame-pointers", "32-bit", "lto"],
 )
-def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbol, cause):
+def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbols, cause):
     tree.seed(*BASE_CONFIG, *lines)
     output = failed(tree.make(*VARIABLES[compiler], "kisolate.config"))
-    (complaint,) = [line for line in output.splitlines() if f"CONFIG_{symbol} is not on" in line]
-    assert cause in complaint
+    complaints = dict(re.findall(r"CONFIG_(\w+) is not on: (.*)", output))
+    for symbol in symbols.split():
+        assert cause in complaints[symbol]
 
 
 @pytest.mark.parametrize("compiler", COMPILERS, ids=lambda compiler: compiler.name)

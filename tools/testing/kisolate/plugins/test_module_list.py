@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0
+"""CONFIG_KISOLATE_CAPS_MODULES, as people type it."""
+
+import pytest
+
+from .commands import attempt, failed, succeeded
+from .compilers import SCRIPTS
+
+PREFIX = "kisolate: CONFIG_KISOLATE_CAPS_MODULES names "
+ABSENT = "this configuration builds no such module"
+
+
+@pytest.fixture
+def module_list(tmp_path):
+    """Runs the script in a build directory that has two modules, and ext4 built in."""
+    (tmp_path / "modules.order").write_text("drivers/net/e1000/e1000.o\ndrivers/md/dm-zero.o\n")
+    (tmp_path / "modules.builtin").write_text("kernel/fs/ext4/ext4.ko\n")
+
+    def call(command, value):
+        text = f"CONFIG_KISOLATE_CAPS=y\nCONFIG_KISOLATE_CAPS_MODULES={value}\nCONFIG_SMP=y\n"
+        (tmp_path / "auto.conf").write_text(text)
+        script = SCRIPTS / "caps/module-list.sh"
+        return attempt([script, command, "auto.conf", "modules.order"], cwd=tmp_path)
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "e1000 dm_zero",
+        "e1000,dm_zero",
+        "  e1000 ,\tdm_zero, ",
+        "e1000 dm-zero",
+        "e1000.ko, dm-zero.ko",
+        "e1000 dm-zero.ko\r",
+        "tested",
+        "tested\r",
+        "e1000,tested",
+    ],
+)
+def test_spellings(module_list, value):
+    assert set(succeeded(module_list("names", value)).split()) == {"e1000", "dm_zero"}
+    assert succeeded(module_list("check", value)) == ""
+
+
+@pytest.mark.parametrize("value", ["", " , ", "\r"])
+def test_an_empty_list(module_list, value):
+    assert succeeded(module_list("names", value)) == ""
+    assert succeeded(module_list("check", value)) == ""
+
+
+def test_tested_modules_need_not_be_built(module_list, tmp_path):
+    (tmp_path / "modules.order").write_text("")
+    succeeded(module_list("check", "tested"))
+    assert ABSENT in failed(module_list("check", "e1000"))
+
+
+@pytest.mark.parametrize("word", ["e100", "e10000", "E1000", "zero", "dm.zero", "md/dm-zero", "-n"])
+def test_a_mistyped_name_is_named(module_list, word):
+    assert failed(module_list("check", f"e1000 {word}")) == f'{PREFIX}"{word}", but {ABSENT}\n'
+
+
+def test_each_bad_name_gets_its_cause(module_list):
+    assert failed(module_list("check", "ext4.ko e1000 ext5")).splitlines() == [
+        f'{PREFIX}"ext4.ko", but it is built in, and only modules can be confined',
+        f'{PREFIX}"ext5", but {ABSENT}',
+    ]
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "$(>ran)",
+        "`>ran`",
+        "a;>ran",
+        "$(error)",
+        "${HOME}",
+        "*",
+        "e100?",
+        "%",
+        "%s\\n",
+        "a#b",
+        "'",
+        '"',
+    ],
+)
+def test_metacharacters_stay_text(module_list, tmp_path, word):
+    # Make gets the output of "names", where % would match every module.
+    assert succeeded(module_list("names", f"{word} e1000")) == "e1000\n"
+    assert failed(module_list("check", f"{word} e1000")) == f'{PREFIX}"{word}", but {ABSENT}\n'
+    assert not (tmp_path / "ran").exists()
