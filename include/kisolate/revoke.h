@@ -18,7 +18,7 @@ DECLARE_STATIC_KEY_FALSE(kisolate_caps_in_use);
  *
  * Context: Any.
  */
-void kisolate_forget(const volatile void *start, size_t size);
+void kisolate_forget(const void *start, size_t size);
 
 /**
  * kisolate_memory_freed() - Note that an object or a mapping is about to go.

@@ -48,7 +48,7 @@ int __kisolate_principal_alias(const void *alias)
 	if (!kisolate_has_write(acting, alias, 1))
 		kisolate_refuse_write(alias, 1);
 	else if (named(alias) || acting->role < KISOLATE_ROLE_INSTANCE)
-		kisolate_refuse_argument(alias, "only an instance takes an alias, and only a new one");
+		kisolate_refuse_argument(alias, "an alias is new, and for an instance");
 
 	return kisolate_give_ref(acting, KISOLATE_REF_name, (unsigned long)alias) ? 0 : -ENOMEM;
 }

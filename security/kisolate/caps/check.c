@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The cases that the inline checks of stores and of code pointers do not settle. */
-/* checkpatch: ignore AVOID_BUG (the oops policy asks for one) */
+/*
+ * The cases that the inline checks of stores and of code pointers do not settle.
+ *
+ * checkpatch: ignore AVOID_BUG (the oops policy asks for one)
+ */
 
 #include <linux/export.h>
 
@@ -48,7 +51,7 @@ static bool is_lent(const struct kisolate_frame *frame, unsigned long address, s
 	return false;
 }
 
-bool kisolate_may_write(const volatile void *start, size_t size, const void *stack_floor)
+bool kisolate_may_write(const void *start, size_t size, const void *stack_floor)
 {
 	const struct kisolate_frame *frame = current->kisolate_frame;
 	const unsigned long address = (unsigned long)start, floor = (unsigned long)stack_floor;
@@ -99,7 +102,7 @@ bool kisolate_may_call(const struct kisolate_principal *principal, const void *t
 }
 EXPORT_SYMBOL(kisolate_may_call);
 
-struct kisolate_principal *kisolate_writer_of(const volatile void *start, size_t size)
+struct kisolate_principal *kisolate_writer_of(const void *start, size_t size)
 {
 	return READ_ONCE(kisolate_principals[kisolate_find_writer(start, size)]);
 }

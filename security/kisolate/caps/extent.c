@@ -68,7 +68,7 @@ size_t kisolate_take_extent(const struct kisolate_principal *from, u32 kind, voi
 }
 EXPORT_SYMBOL(kisolate_take_extent);
 
-bool kisolate_in_extent(const struct kisolate_principal *principal, const volatile void *start,
+bool kisolate_in_extent(const struct kisolate_principal *principal, const void *start,
 			size_t size)
 {
 	const struct extent extent = nearest_extent((unsigned long)start);

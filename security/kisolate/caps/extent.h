@@ -43,7 +43,7 @@ size_t kisolate_take_extent(const struct kisolate_principal *from, u32 kind, voi
  *
  * Return: whether one extent that it may use has them all.
  */
-bool kisolate_in_extent(const struct kisolate_principal *principal, const volatile void *start,
+bool kisolate_in_extent(const struct kisolate_principal *principal, const void *start,
 			size_t size);
 
 #endif /* _KISOLATE_CAPS_EXTENT_H */

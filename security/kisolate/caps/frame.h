@@ -85,7 +85,7 @@ static __always_inline void kisolate_act_as(struct kisolate_principal *principal
  *
  * Return: whether the range is in its own stack frames, lent to it, or its own.
  */
-bool kisolate_may_write(const volatile void *start, size_t size, const void *stack_floor);
+bool kisolate_may_write(const void *start, size_t size, const void *stack_floor);
 
 /**
  * kisolate_may_call() - Check a code pointer that a principal offers to the kernel.
@@ -104,7 +104,7 @@ bool kisolate_may_call(const struct kisolate_principal *principal, const void *t
  * Context: Preemption disabled, unless only the caller's module can be the answer.
  * Return: the principal, or NULL.
  */
-struct kisolate_principal *kisolate_writer_of(const volatile void *start, size_t size);
+struct kisolate_principal *kisolate_writer_of(const void *start, size_t size);
 
 /* For thunk.S. */
 struct kisolate_store_site;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Structures in a module's memory that the core writes through. */
+/*
+ * Structures in a module's memory that the core writes through.
+ *
+ * checkpatch: ignore MACRO_ARG_REUSE (the argument is an array)
+ */
 
 #include <linux/export.h>
 #include <linux/hash.h>
@@ -99,8 +103,7 @@ static unsigned long lock_and_hold(const struct part *parts, unsigned int count)
 		spin_unlock_irqrestore(lock, flags);
 
 		if (kisolate_has_write(kisolate_current_principal(), part->object, part->size))
-			kisolate_refuse_argument(part->object,
-						 "the core takes it only with sound links and callbacks");
+			kisolate_refuse_argument(part->object, "its links or callbacks are forged");
 		else
 			kisolate_refuse_write(part->object, part->size);
 		spin_lock_irqsave(lock, flags);
@@ -140,7 +143,7 @@ static bool is_held(u32 entry, u16 bytes, void *unused)
 void kisolate_check_none_held(const void *start, size_t size)
 {
 	if (kisolate_find_entry(start, size, is_held, NULL))
-		kisolate_refuse_argument(start, "it is not freed while the core holds a part of it");
+		kisolate_refuse_argument(start, "the core still holds a part of it");
 }
 EXPORT_SYMBOL(kisolate_check_none_held);
 

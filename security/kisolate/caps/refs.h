@@ -51,7 +51,7 @@ static inline bool kisolate_is_held_type(unsigned int type)
 #define KISOLATE_STRUCT_KEY_OFFSET 8
 
 static __always_inline unsigned long kisolate_ref_key(enum kisolate_ref type,
-						      const volatile void *object)
+						      const void *object)
 {
 	return (unsigned long)object +
 	       (type > KISOLATE_BEFORE_HELD_REFS ? KISOLATE_STRUCT_KEY_OFFSET : 0);

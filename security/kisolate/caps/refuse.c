@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Puts a missing capability into words, and hands it to the report path. */
-/* checkpatch: ignore AVOID_BUG (the oops policy asks for one) */
+/*
+ * Puts a missing capability into words, and hands it to the report path.
+ *
+ * checkpatch: ignore AVOID_BUG (the oops policy asks for one)
+ */
 
 #include <linux/bug.h>
 #include <linux/export.h>
@@ -33,7 +36,8 @@ static const char *describe(char *text, const struct kisolate_principal *princip
 		return NULL;
 
 	snprintf(text, NAME_SIZE, "%s (%s)",
-		 kisolate_domain_name(kisolate_confinement_of(principal)->domain), principal->label);
+		 kisolate_domain_name(kisolate_confinement_of(principal)->domain),
+		 principal->label);
 	return text;
 }
 
@@ -70,7 +74,7 @@ static void refuse(struct kisolate_violation *violation, unsigned long key)
 		BUG();
 }
 
-void kisolate_refuse_write_at(unsigned long ip, const volatile void *start, size_t size)
+void kisolate_refuse_write_at(unsigned long ip, const void *start, size_t size)
 {
 	const unsigned long port = start - kisolate_in_space(KISOLATE_SPACE_PORTS, 0);
 	char attempted[PHRASE_SIZE];
@@ -92,13 +96,13 @@ void kisolate_refuse_write_at(unsigned long ip, const volatile void *start, size
 	refuse(&violation, violation.target);
 }
 
-void kisolate_refuse_write(const volatile void *start, size_t size)
+void kisolate_refuse_write(const void *start, size_t size)
 {
 	kisolate_refuse_write_at(_RET_IP_, start, size);
 }
 EXPORT_SYMBOL(kisolate_refuse_write);
 
-void kisolate_refuse_ref(enum kisolate_ref type, const volatile void *object)
+void kisolate_refuse_ref(enum kisolate_ref type, const void *object)
 {
 	char rule[PHRASE_SIZE];
 
@@ -113,7 +117,7 @@ void kisolate_refuse_ref(enum kisolate_ref type, const volatile void *object)
 }
 EXPORT_SYMBOL(kisolate_refuse_ref);
 
-void kisolate_refuse_argument(const volatile void *object, const char *rule)
+void kisolate_refuse_argument(const void *object, const char *rule)
 {
 	refuse(&(struct kisolate_violation){
 		.kind = KISOLATE_KIND_REF,

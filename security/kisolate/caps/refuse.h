@@ -8,13 +8,13 @@
 
 #include "store.h"
 
-void __cold kisolate_refuse_write(const volatile void *start, size_t size);
-void __cold kisolate_refuse_write_at(unsigned long ip, const volatile void *start, size_t size);
-void __cold kisolate_refuse_ref(enum kisolate_ref type, const volatile void *object);
+void __cold kisolate_refuse_write(const void *start, size_t size);
+void __cold kisolate_refuse_write_at(unsigned long ip, const void *start, size_t size);
+void __cold kisolate_refuse_ref(enum kisolate_ref type, const void *object);
 void __cold kisolate_refuse_call(unsigned long ip, const void *target);
 
 /* An argument, or what it points to, breaks the contract's @rule. */
-void __cold kisolate_refuse_argument(const volatile void *object, const char *rule);
+void __cold kisolate_refuse_argument(const void *object, const char *rule);
 
 /* The kernel is to call @target, which @writer may have stored. Returns whether to go on. */
 bool __cold kisolate_report_origin(unsigned long ip, const struct kisolate_principal *writer,

@@ -97,9 +97,11 @@ bool kisolate_add_entry(struct kisolate_block *block, unsigned int granule, u32 
 	if (!spill)
 		return false;
 
-	*spill = (struct kisolate_spill){ READ_ONCE(block->spills), entry, granule };
-	while (!try_cmpxchg(&block->spills, &spill->next, spill))
-		;
+	spill->entry = entry;
+	spill->granule = granule;
+	do {
+		spill->next = READ_ONCE(block->spills);
+	} while (cmpxchg(&block->spills, spill->next, spill) != spill->next);
 	atomic_long_inc(&nr_spills);
 	return true;
 }

@@ -3,6 +3,8 @@
  * The shadow: for each 16 bytes of address space, the entries that say who has
  * which capability there. Nothing that reads or changes an entry takes a lock.
  * A block stays valid until its user sleeps.
+ *
+ * checkpatch: ignore MACRO_ARG_REUSE,MACRO_ARG_PRECEDENCE (the arguments name variables)
  */
 #ifndef _KISOLATE_CAPS_SHADOW_H
 #define _KISOLATE_CAPS_SHADOW_H

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The capability store. Gates call it, so it is exported whatever a module's licence. */
+/*
+ * The capability store. Gates call it, so it is exported whatever a module's licence.
+ *
+ * checkpatch: ignore MACRO_ARG_REUSE,MULTISTATEMENT_MACRO_USE_DO_WHILE (the head of a loop)
+ */
 
 #include <linux/export.h>
 #include <linux/string.h>
@@ -73,7 +77,7 @@ static __always_inline void overwrite(struct kisolate_block *block, struct kisol
 	     entries + span.end / KISOLATE_GRANULE, entry);
 }
 
-static noinline void forget_slowly(const volatile void *start, size_t size)
+static noinline void forget_slowly(const void *start, size_t size)
 {
 	for_each_span(span, page, start, size) {
 		struct kisolate_block *block = kisolate_find_block(page);
@@ -84,7 +88,7 @@ static noinline void forget_slowly(const volatile void *start, size_t size)
 }
 
 /* Every free in the kernel comes here. */
-void kisolate_forget(const volatile void *start, size_t size)
+void kisolate_forget(const void *start, size_t size)
 {
 	const unsigned long address = (unsigned long)start;
 	struct kisolate_block *block;
@@ -102,7 +106,7 @@ void kisolate_forget(const volatile void *start, size_t size)
 }
 EXPORT_SYMBOL(kisolate_forget);
 
-void kisolate_revoke_write(const volatile void *start, size_t size)
+void kisolate_revoke_write(const void *start, size_t size)
 {
 	for_each_span(span, page, start, size) {
 		struct kisolate_block *block = kisolate_find_block(page);
@@ -116,15 +120,18 @@ void kisolate_revoke_write(const volatile void *start, size_t size)
 }
 EXPORT_SYMBOL(kisolate_revoke_write);
 
+static bool go_together(u32 entry, u32 other)
+{
+	return !((entry ^ other) & KISOLATE_ENTRY_ID) && !kisolate_entry_is_ref(entry | other);
+}
+
 /* Adds bytes, or a REF that has a form, to the principal's WRITE entry. */
 static bool merge(struct kisolate_block *block, unsigned int granule, u32 addition)
 {
 	kisolate_for_each_slot(slot, block, granule) {
 		u32 entry = READ_ONCE(*slot);
 
-		while (entry ? !((entry ^ addition) & KISOLATE_ENTRY_ID) &&
-			       !kisolate_entry_is_ref(entry | addition) :
-			       !READ_ONCE(block->spills)) {
+		while (entry ? go_together(entry, addition) : !READ_ONCE(block->spills)) {
 			if (try_cmpxchg(slot, &entry, entry | addition))
 				return true;
 		}
@@ -139,7 +146,7 @@ static __always_inline bool give_bytes(const struct kisolate_principal *to,
 	return merge(block, granule, id_bits(to) | span_bytes(span, granule));
 }
 
-bool kisolate_give_write(const struct kisolate_principal *to, const volatile void *start,
+bool kisolate_give_write(const struct kisolate_principal *to, const void *start,
 			 size_t size, gfp_t flags)
 {
 	for_each_span(span, page, start, size) {
@@ -154,7 +161,7 @@ bool kisolate_give_write(const struct kisolate_principal *to, const volatile voi
 }
 EXPORT_SYMBOL(kisolate_give_write);
 
-bool kisolate_give_object(const struct kisolate_principal *to, const volatile void *start,
+bool kisolate_give_object(const struct kisolate_principal *to, const void *start,
 			  size_t size, enum kisolate_ref type, gfp_t flags)
 {
 	for_each_span(span, page, start, size) {
@@ -198,7 +205,7 @@ static __always_inline bool is_run(const u32 *entries, u32 entry)
 	return pairs[0] == pair && pairs[1] == pair && pairs[2] == pair && pairs[3] == pair;
 }
 
-bool kisolate_has_write(const struct kisolate_principal *principal, const volatile void *start,
+bool kisolate_has_write(const struct kisolate_principal *principal, const void *start,
 			size_t size)
 {
 	const u32 whole = principal->writer;
@@ -333,7 +340,7 @@ EXPORT_SYMBOL(kisolate_ref_holder);
 
 /* Searches */
 
-static __always_inline u32 find_entry(const volatile void *start, size_t size,
+static __always_inline u32 find_entry(const void *start, size_t size,
 				      bool (*wanted)(u32 entry, u16 bytes, void *context),
 				      void *context)
 {
@@ -354,7 +361,7 @@ static __always_inline u32 find_entry(const volatile void *start, size_t size,
 	return 0;
 }
 
-u32 kisolate_find_entry(const volatile void *start, size_t size,
+u32 kisolate_find_entry(const void *start, size_t size,
 			bool (*wanted)(u32 entry, u16 bytes, void *context), void *context)
 {
 	return find_entry(start, size, wanted, context);
@@ -366,7 +373,7 @@ static __always_inline bool grants_write(u32 entry, u16 bytes, void *unused)
 }
 
 /* This makes no indirect call, since the check of such calls uses it. */
-unsigned int kisolate_find_writer(const volatile void *start, size_t size)
+unsigned int kisolate_find_writer(const void *start, size_t size)
 {
 	return kisolate_entry_id(find_entry(start, size, grants_write, NULL));
 }

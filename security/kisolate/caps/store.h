@@ -4,6 +4,8 @@
  * module's shared principal; the global one may use all of its module's.
  *
  * Every function works in any context but NMI, and sleeps only if its flags allow.
+ *
+ * checkpatch: ignore MACRO_ARG_REUSE (the argument names a member)
  */
 #ifndef _KISOLATE_CAPS_STORE_H
 #define _KISOLATE_CAPS_STORE_H
@@ -23,7 +25,7 @@
  *
  * Return: false if there was no memory for some of the range.
  */
-bool kisolate_give_write(const struct kisolate_principal *to, const volatile void *start,
+bool kisolate_give_write(const struct kisolate_principal *to, const void *start,
 			 size_t size, gfp_t flags);
 
 /**
@@ -36,7 +38,7 @@ bool kisolate_give_write(const struct kisolate_principal *to, const volatile voi
  *
  * Return: false if there was no memory, and then nobody has the object.
  */
-bool kisolate_give_object(const struct kisolate_principal *to, const volatile void *start,
+bool kisolate_give_object(const struct kisolate_principal *to, const void *start,
 			  size_t size, enum kisolate_ref type, gfp_t flags);
 
 /* Some bytes of a structure. */
@@ -52,7 +54,7 @@ struct kisolate_field {
  * @start: the first byte
  * @size: how many
  */
-void kisolate_revoke_write(const volatile void *start, size_t size);
+void kisolate_revoke_write(const void *start, size_t size);
 
 /**
  * kisolate_has_write() - Check WRITE.
@@ -62,7 +64,7 @@ void kisolate_revoke_write(const volatile void *start, size_t size);
  *
  * Return: whether it may write each one.
  */
-bool kisolate_has_write(const struct kisolate_principal *principal, const volatile void *start,
+bool kisolate_has_write(const struct kisolate_principal *principal, const void *start,
 			size_t size);
 
 /**
@@ -127,7 +129,7 @@ struct kisolate_principal *kisolate_ref_holder(const struct kisolate_principal *
  *
  * Return: the entry, or 0.
  */
-u32 kisolate_find_entry(const volatile void *start, size_t size,
+u32 kisolate_find_entry(const void *start, size_t size,
 			bool (*wanted)(u32 entry, u16 bytes, void *context), void *context);
 
 /**
@@ -138,6 +140,6 @@ u32 kisolate_find_entry(const volatile void *start, size_t size,
  * Context: Any, NMI included.
  * Return: the principal's number, or 0.
  */
-unsigned int kisolate_find_writer(const volatile void *start, size_t size);
+unsigned int kisolate_find_writer(const void *start, size_t size);
 
 #endif /* _KISOLATE_CAPS_STORE_H */

@@ -278,8 +278,10 @@ static void a_module_takes_its_capabilities_along(struct kunit *test)
 	struct model *model = test->priv;
 	void *start = address_of(&(struct step){});
 
-	KUNIT_ASSERT_TRUE(test, kisolate_give_write(model->holders[STRANGER], start, 8, GFP_KERNEL));
-	KUNIT_ASSERT_TRUE(test, kisolate_give_write(model->holders[FIRST], start + 8, 8, GFP_KERNEL));
+	KUNIT_ASSERT_TRUE(test,
+			  kisolate_give_write(model->holders[STRANGER], start, 8, GFP_KERNEL));
+	KUNIT_ASSERT_TRUE(test,
+			  kisolate_give_write(model->holders[FIRST], start + 8, 8, GFP_KERNEL));
 	kunit_release_action(test, destroy, model->other_module);
 	kisolate_sweep_now();
 	KUNIT_EXPECT_EQ(test, 0, kisolate_find_writer(start, 8));

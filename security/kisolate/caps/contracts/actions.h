@@ -19,7 +19,7 @@
 /* A pointer to a member, and its size. */
 #define FIELD(member) &(member), sizeof(member)
 
-static __always_inline bool require(bool holds, const volatile void *object, const char *rule)
+static __always_inline bool require(bool holds, const void *object, const char *rule)
 {
 	if (unlikely(!holds))
 		kisolate_refuse_argument(object, rule);
@@ -39,7 +39,7 @@ static __always_inline bool require(bool holds, const volatile void *object, con
 #define check_object(pointer) check_write(pointer, sizeof(*(pointer)))
 
 /* For memory that is used after the call has returned. */
-static __always_inline bool check_lasting_write(const volatile void *start, size_t size)
+static __always_inline bool check_lasting_write(const void *start, size_t size)
 {
 	const bool holds = kisolate_in_extent(__me(), start, size) ||
 			   kisolate_has_write(__me(), start, size);
@@ -50,7 +50,7 @@ static __always_inline bool check_lasting_write(const volatile void *start, size
 }
 
 /* If there is no memory for it, the write is refused later. */
-static __always_inline void give_write(const volatile void *start, size_t size)
+static __always_inline void give_write(const void *start, size_t size)
 {
 	kisolate_give_write(__me(), start, size, GFP_ATOMIC);
 }
@@ -73,7 +73,7 @@ static __always_inline void give_write(const volatile void *start, size_t size)
 #define give_object(type, start, size, flags) \
 	kisolate_give_object(__me(), (void __force *)(start), size, KISOLATE_REF_##type, flags)
 
-static __always_inline void __lend(const volatile void *start, size_t size, enum kisolate_ref type,
+static __always_inline void __lend(const void *start, size_t size, enum kisolate_ref type,
 				   const void *object)
 {
 	struct kisolate_frame *frame = current->kisolate_frame;
@@ -103,7 +103,7 @@ static __always_inline void __lend(const volatile void *start, size_t size, enum
 #define try_take_ref(type, object) __take_ref(__TYPE_AND_KEY(type, object))
 
 static __always_inline bool __require_ref(bool holds, enum kisolate_ref type,
-					  const volatile void *object)
+					  const void *object)
 {
 	if (unlikely(!holds))
 		kisolate_refuse_ref(type, object);
@@ -140,7 +140,7 @@ static __always_inline bool is_constant(const void *table)
 /* Principals, for the principal_is() clause */
 
 static __always_inline void __act_for(struct kisolate_principal *principal, enum kisolate_ref type,
-				      const volatile void *object)
+				      const void *object)
 {
 	if (__require_ref(principal, type, object))
 		current->kisolate_frame->principal = principal;

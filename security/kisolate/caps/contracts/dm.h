@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Device mapper. Each target is a principal, for as long as its table exists. */
+/*
+ * Device mapper. Each target is a principal, for as long as its table exists.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore SUSPECT_CODE_INDENT (likewise)
+ */
 
 static __maybe_unused bool is_sound_target_type(const void *object)
 {
@@ -30,7 +35,8 @@ CALLBACK(target_type, ctr, (struct dm_target *, target, unsigned int, count, cha
 
 CALLBACK(target_type, io_hints, (struct dm_target *, target, struct queue_limits *, limits),
 	 principal(dm_target, target)
-	 before(lend_field(limits->max_hw_discard_sectors); lend_field(limits->discard_granularity)));
+	 before(lend_field(limits->max_hw_discard_sectors);
+		lend_field(limits->discard_granularity)));
 
 CALLBACK(target_type, map, (struct dm_target *, target, struct bio *, bio),
 	 principal(dm_target, target)
@@ -40,5 +46,6 @@ CALLBACK(target_type, map, (struct dm_target *, target, struct bio *, bio),
 IMPORT(bio_endio, (struct bio *, bio), before(take_ref(bio, bio)));
 IMPORT(zero_fill_bio_iter, (struct bio *, bio, struct bvec_iter, part),
        before(if (check_ref(bio, bio))
-		      require(bio_op(bio) == REQ_OP_READ && !memcmp(&part, &bio->bi_iter, sizeof(part)),
+		      require(bio_op(bio) == REQ_OP_READ &&
+			      !memcmp(&part, &bio->bi_iter, sizeof(part)),
 			      bio, "only what a bio is to read may be filled")));

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* DMA. A principal maps only its own memory for writing, and undoes only its own mappings. */
+/*
+ * DMA. A principal maps only its own memory for writing, and undoes only its own mappings.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
+ */
 
 /*
  * A mapping is WRITE for its bus addresses. Devices can have the same ones, so each principal
@@ -7,7 +12,8 @@
  */
 static __always_inline void *on_bus(dma_addr_t address, enum dma_data_direction direction)
 {
-	const unsigned long id = kisolate_entry_id(__me()->writer) * 2 + (direction == DMA_TO_DEVICE);
+	const bool read_only = direction == DMA_TO_DEVICE;
+	const unsigned long id = kisolate_entry_id(__me()->writer) * 2 + read_only;
 
 	return kisolate_in_space(KISOLATE_SPACE_BUS + (id >> 9), (id & 0x1ff) << 47 ^ address);
 }
@@ -68,10 +74,12 @@ IMPORT(dma_unmap_page_attrs,
 
 #ifdef CONFIG_DMA_NEED_SYNC
 IMPORT(__dma_sync_single_for_cpu,
-       (struct device *, dev, dma_addr_t, address, size_t, size, enum dma_data_direction, direction),
+       (struct device *, dev, dma_addr_t, address, size_t, size,
+	enum dma_data_direction, direction),
        before(check_mapping(dev, address, size, direction)));
 IMPORT(__dma_sync_single_for_device,
-       (struct device *, dev, dma_addr_t, address, size_t, size, enum dma_data_direction, direction),
+       (struct device *, dev, dma_addr_t, address, size_t, size,
+	enum dma_data_direction, direction),
        before(check_mapping(dev, address, size, direction)));
 #endif
 
@@ -93,6 +101,13 @@ static __always_inline void *give_dma_buffer(struct device *dev, size_t size, vo
 	return NULL;
 }
 
+static __always_inline void take_dma_buffer(void *buffer, dma_addr_t address, size_t size)
+{
+	if (__require_ref(try_take_ref(dma_buffer, dma_buffer(buffer, address, size)),
+			  KISOLATE_REF_dma_buffer, buffer))
+		take_memory(buffer, size);
+}
+
 static __always_inline void check_buffer_request(struct device *dev, unsigned long attrs)
 {
 	check_ref(device, dev);
@@ -101,14 +116,15 @@ static __always_inline void check_buffer_request(struct device *dev, unsigned lo
 
 /* The bus address goes through the gate's own frame, where the module cannot change it. */
 IMPORT(dma_alloc_attrs,
-       (struct device *, dev, size_t, size, dma_addr_t *, address, gfp_t, flags, unsigned long, attrs),
+       (struct device *, dev, size_t, size, dma_addr_t *, address, gfp_t, flags,
+	unsigned long, attrs),
        before(check_buffer_request(dev, attrs); check_object(address);
 	      answer(dma_alloc_attrs(dev, size, (dma_addr_t *)&saved, flags, attrs)))
        after(if (ret) *address = saved; ret = give_dma_buffer(dev, size, ret, saved, flags)));
 
 IMPORT(dma_free_attrs,
-       (struct device *, dev, size_t, size, void *, buffer, dma_addr_t, address, unsigned long, attrs),
+       (struct device *, dev, size_t, size, void *, buffer, dma_addr_t, address,
+	unsigned long, attrs),
        before(check_buffer_request(dev, attrs);
-	      if (buffer && __require_ref(try_take_ref(dma_buffer, dma_buffer(buffer, address, size)),
-					  KISOLATE_REF_dma_buffer, buffer))
-		      take_memory(buffer, size)));
+	      if (buffer)
+		      take_dma_buffer(buffer, address, size)));

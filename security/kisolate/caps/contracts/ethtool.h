@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Ethtool. A callback is lent the buffers that it fills, but not the lengths that bound them. */
+/*
+ * Ethtool. A callback is lent the buffers that it fills, but not the lengths that bound them.
+ *
+ * checkpatch: ignore LEADING_SPACE (clauses are macro arguments)
+ */
 
 #define ETHTOOL(member, list, ...) \
 	CALLBACK(ethtool_ops, member, list, principal(net_device, dev) before(__VA_ARGS__))
 
 ETHTOOL(get_link, (struct net_device *, dev));
 ETHTOOL(set_phys_id, (struct net_device *, dev, enum ethtool_phys_id_state, state));
-ETHTOOL(set_link_ksettings, (struct net_device *, dev, const struct ethtool_link_ksettings *, link));
+ETHTOOL(set_link_ksettings,
+	(struct net_device *, dev, const struct ethtool_link_ksettings *, link));
 
 ETHTOOL(get_link_ksettings, (struct net_device *, dev, struct ethtool_link_ksettings *, link),
 	lend_object(link));

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Interrupts. A handler runs as the principal that asked for it. */
+/*
+ * Interrupts. A handler runs as the principal that asked for it.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ */
 
 static __always_inline void *irq_line(unsigned int irq)
 {

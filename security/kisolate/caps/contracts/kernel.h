@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Modules, principals, logging and waiting. */
+/*
+ * Modules, principals, logging and waiting.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ */
 
 static __always_inline void check_all_released(void)
 {
@@ -7,7 +11,8 @@ static __always_inline void check_all_released(void)
 		"a module does not go while the core holds a structure or a handler of its own");
 }
 
-CALLBACK(module, init, (void), after(if (ret < 0 && gate == THIS_MODULE->init) check_all_released()));
+CALLBACK(module, init, (void),
+	 after(if (ret < 0 && gate == THIS_MODULE->init) check_all_released()));
 
 #ifdef CONFIG_MODULE_UNLOAD
 CALLBACK(module, exit, (void), after(if (gate == THIS_MODULE->exit) check_all_released()));

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Strings, bitmaps, and copies to and from user space. */
+/*
+ * Strings, bitmaps, and copies to and from user space.
+ *
+ * checkpatch: ignore LEADING_SPACE (clauses are macro arguments)
+ */
 
 HARMLESS(memcmp, bcmp, strchr, strcmp, strncmp, strlen, strnlen, _find_next_bit, _find_first_bit,
 	 csum_ipv6_magic);

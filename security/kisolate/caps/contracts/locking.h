@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Spinlocks and mutexes. */
+/*
+ * Spinlocks and mutexes.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ */
 
 HARMLESS(__local_bh_disable_ip, __local_bh_enable_ip, preempt_count_add, preempt_count_sub,
 	 debug_smp_processor_id, __this_cpu_preempt_check, trace_hardirqs_on, trace_hardirqs_off,
@@ -34,15 +39,19 @@ static __maybe_unused bool is_unused_mutex(const void *object)
 {
 	const struct mutex *mutex = object;
 
-	return !atomic_long_read(&mutex->owner) && list_empty_careful(&mutex->wait_list) &&
-	       arch_spin_value_unlocked(mutex->wait_lock.raw_lock)
 #ifdef CONFIG_MUTEX_SPIN_ON_OWNER
-	       && !atomic_read(&mutex->osq.tail)
+	if (atomic_read(&mutex->osq.tail))
+		return false;
 #endif
-	       ;
+	return !atomic_long_read(&mutex->owner) && list_empty_careful(&mutex->wait_list) &&
+	       arch_spin_value_unlocked(mutex->wait_lock.raw_lock);
 }
 
-#define hold_mutex(lock) (has_ref(mutex, lock) ? (void)0 : hold(mutex, lock, is_unused_mutex))
+static __always_inline void hold_mutex(struct mutex *lock)
+{
+	if (!has_ref(mutex, lock))
+		hold(mutex, lock, is_unused_mutex);
+}
 
 IMPORT(__mutex_init, (struct mutex *, lock, const char *, name, struct lock_class_key *, key),
        before(if (has_ref(mutex, lock))

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The allocators. An object comes with WRITE for the bytes asked for, and a REF to free it. */
+/*
+ * The allocators. An object comes with WRITE for the bytes asked for, and a REF to free it.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ */
 
 DATA(kmalloc_caches, random_kmalloc_seed, page_offset_base, vmemmap_base, phys_base, numa_node,
      hugetlb_optimize_vmemmap_key, devmap_managed_key);

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Network devices and NAPI. Each belongs to the principal that allocated it. */
+/*
+ * Network devices and NAPI. Each belongs to the principal that allocated it.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore SUSPECT_CODE_INDENT (likewise)
+ */
 
 DATA(softnet_data);
 HARMLESS(netdev_err, netdev_warn, netdev_info, __dynamic_netdev_dbg, net_ratelimit,
@@ -7,7 +12,7 @@ HARMLESS(netdev_err, netdev_warn, netdev_info, __dynamic_netdev_dbg, net_ratelim
 
 /* What a driver sets before it registers the device, and never again. */
 static __always_inline void for_setup_fields(struct net_device *dev,
-					     void (*action)(const volatile void *, size_t))
+					     void (*action)(const void *, size_t))
 {
 	action(FIELD(dev->priv_flags_fast));
 	action(FIELD(dev->netdev_ops));
@@ -155,7 +160,8 @@ static __maybe_unused bool is_new_napi(const void *napi)
 typedef int (*kisolate_poll_function)(struct napi_struct *, int);
 
 IMPORT(netif_napi_add_weight,
-       (struct net_device *, dev, struct napi_struct *, napi, kisolate_poll_function, poll, int, weight),
+       (struct net_device *, dev, struct napi_struct *, napi, kisolate_poll_function, poll,
+	int, weight),
        before(check_ref(net_device, dev); check_call(poll); hold(napi_struct, napi, is_new_napi))
        after(give_field(napi->skb)));
 IMPORT(napi_enable, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
@@ -167,7 +173,8 @@ IMPORT(__napi_schedule, (struct napi_struct *, napi),
 IMPORT(napi_complete_done, (struct napi_struct *, napi, int, done),
        before(check_ref(napi_struct, napi)));
 
-CALLBACK(napi_struct, poll, (struct napi_struct *, napi, int, budget), principal(napi_struct, napi));
+CALLBACK(napi_struct, poll, (struct napi_struct *, napi, int, budget),
+	 principal(napi_struct, napi));
 
 IMPORT(napi_alloc_skb, (struct napi_struct *, napi, unsigned int, length),
        before(check_ref(napi_struct, napi))
@@ -201,6 +208,7 @@ CALLBACK(net_device_ops, ndo_fix_features, (struct net_device *, dev, netdev_fea
 	 principal(net_device, dev));
 CALLBACK(net_device_ops, ndo_set_features, (struct net_device *, dev, netdev_features_t, features),
 	 principal(net_device, dev));
-CALLBACK(net_device_ops, ndo_eth_ioctl, (struct net_device *, dev, struct ifreq *, request, int, command),
+CALLBACK(net_device_ops, ndo_eth_ioctl,
+	 (struct net_device *, dev, struct ifreq *, request, int, command),
 	 principal(net_device, dev)
 	 before(lend_field(request->ifr_ifru)));

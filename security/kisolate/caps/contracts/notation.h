@@ -40,7 +40,7 @@
 #define __SAMPLES(...)		__EACH(__SAMPLE, , __VA_ARGS__)
 
 /* A void function has a result of 0, so that one body serves all. */
-#define __VALUE_OF(call) __builtin_choose_expr(__same_type(call, void), ((call), 0), (call))
+#define __VALUE_OF(call) __builtin_choose_expr(__same_type(call, void), ((void)(call), 0), (call))
 
 enum kisolate_phase {
 	KISOLATE_PRINCIPAL,
@@ -64,7 +64,7 @@ enum kisolate_phase {
 
 #ifdef KISOLATE_INDEX
 #define __INDEX(text) \
-	static const char __UNIQUE_ID(index)[] __used __section(".kisolate_index") __aligned(1) = text
+	static const char __UNIQUE_ID(index)[] __used __section(".kisolate_index") = text
 #else
 #define __INDEX(text) static_assert(true)
 #endif

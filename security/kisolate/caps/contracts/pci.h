@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* PCI. Each device is a principal, from its probe to its removal. */
+/*
+ * PCI. Each device is a principal, from its probe to its removal.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ */
 
 static __maybe_unused bool is_sound_pci_driver(const void *object)
 {
@@ -10,7 +14,8 @@ static __maybe_unused bool is_sound_pci_driver(const void *object)
 	       is_constant(driver->id_table) && !driver->groups && !driver->dev_groups;
 }
 
-IMPORT(__pci_register_driver, (struct pci_driver *, driver, struct module *, owner, const char *, name),
+IMPORT(__pci_register_driver,
+       (struct pci_driver *, driver, struct module *, owner, const char *, name),
        before(require(owner == THIS_MODULE && !has_ref(pci_driver, driver), driver,
 		      "a module registers its own driver, once");
 	      hold(pci_driver, driver, is_sound_pci_driver))
@@ -21,11 +26,13 @@ IMPORT(pci_unregister_driver, (struct pci_driver *, driver),
 
 /* Calls @action for the I/O ports of those of a device's resources that are in @bars. */
 static __always_inline void for_ports(struct pci_dev *dev, int bars,
-				      void (*action)(const volatile void *start, size_t size))
+				      void (*action)(const void *start, size_t size))
 {
 	for (int bar = 0; bar < PCI_STD_NUM_BARS; bar++) {
+		const resource_size_t start = pci_resource_start(dev, bar);
+
 		if (bars & BIT(bar) && pci_resource_flags(dev, bar) & IORESOURCE_IO)
-			action(kisolate_in_space(KISOLATE_SPACE_PORTS, pci_resource_start(dev, bar)),
+			action(kisolate_in_space(KISOLATE_SPACE_PORTS, start),
 			       pci_resource_len(dev, bar));
 	}
 }

@@ -2,6 +2,8 @@
 /*
  * The store's usual cases, for gates to do in line: the entry is the current principal's
  * own, and alone in its granule, in the first block of its bucket.
+ *
+ * checkpatch: ignore CAMELCASE,OPEN_BRACE (the pragma, and the loops behind it)
  */
 #ifndef _KISOLATE_CONTRACTS_SHORTCUTS_H
 #define _KISOLATE_CONTRACTS_SHORTCUTS_H
@@ -54,7 +56,8 @@ static __always_inline bool __swaps(unsigned long address, u32 old, u32 new)
 {
 	struct kisolate_block *block = __block_at(address);
 
-	return likely(__is_plain(block, address) && try_cmpxchg(__slot_in(block, address), &old, new));
+	return likely(__is_plain(block, address) &&
+		      try_cmpxchg(__slot_in(block, address), &old, new));
 }
 
 static __always_inline bool __has_ref(enum kisolate_ref type, unsigned long key)
@@ -82,7 +85,8 @@ static __always_inline u16 __field_bytes(const struct kisolate_field *fields, un
 
 	__unrolled
 	for (unsigned int i = 0; i < count; i++) {
-		const struct kisolate_span span = { fields[i].offset, fields[i].offset + fields[i].size };
+		const unsigned int start = fields[i].offset;
+		const struct kisolate_span span = { start, start + fields[i].size };
 
 		if (granule >= span_first(span) && granule <= span_last(span))
 			bytes |= span_bytes(span, granule);

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Socket buffers. Their links, their destructor and their shared info stay the core's. */
+/*
+ * Socket buffers. Their links, their destructor and their shared info stay the core's.
+ *
+ * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
+ * checkpatch: ignore COMPLEX_MACRO (a list of initializers)
+ */
 
 /*
  * An skb from the stack comes with REF(sk_buff), and with a loan of its headers while it is
@@ -97,7 +103,8 @@ static __always_inline unsigned long take_frags(struct sk_buff *skb)
 		     skb, "its flags are not those that it was made with"))
 		return skb->data_len;
 
-	for (const skb_frag_t *frag = shared->frags; frag < shared->frags + shared->nr_frags; frag++) {
+	for (int i = 0; i < shared->nr_frags; i++) {
+		const skb_frag_t *frag = &shared->frags[i];
 		struct page *page = (struct page __force *)frag->netmem;
 
 		if (take_page(page, true))
@@ -147,7 +154,8 @@ static __maybe_unused enum kisolate_ref borrow_skb(struct sk_buff *skb)
 {
 	struct kisolate_frame *frame = current->kisolate_frame;
 
-	if (!frame->nr_loans || frame->loans[0].key != kisolate_ref_key(KISOLATE_REF_sk_buff, skb) ||
+	if (!frame->nr_loans ||
+	    frame->loans[0].key != kisolate_ref_key(KISOLATE_REF_sk_buff, skb) ||
 	    !try_take_ref(sk_buff, skb))
 		return take_own_skb(skb);
 

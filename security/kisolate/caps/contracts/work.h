@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Work items and timers. They are the core's from when they are started until they are idle. */
+/*
+ * Work items and timers. They are the core's from when they are started until they are idle.
+ *
+ * checkpatch: ignore LEADING_SPACE (clauses are macro arguments)
+ */
 
 DATA(system_wq, system_percpu_wq, system_unbound_wq, system_long_wq, system_power_efficient_wq);
 
@@ -18,8 +22,10 @@ static __always_inline void check_queue(int cpu, struct workqueue_struct *queue)
 IMPORT(queue_work_on, (int, cpu, struct workqueue_struct *, queue, struct work_struct *, work),
        before(check_queue(cpu, queue); answer(kisolate_queue_work(cpu, queue, work))));
 IMPORT(queue_delayed_work_on,
-       (int, cpu, struct workqueue_struct *, queue, struct delayed_work *, work, unsigned long, delay),
-       before(check_queue(cpu, queue); answer(kisolate_queue_delayed_work(cpu, queue, work, delay))));
+       (int, cpu, struct workqueue_struct *, queue, struct delayed_work *, work,
+	unsigned long, delay),
+       before(check_queue(cpu, queue);
+	      answer(kisolate_queue_delayed_work(cpu, queue, work, delay))));
 IMPORT(cancel_work_sync, (struct work_struct *, work),
        before(answer(kisolate_cancel_work_sync(work))));
 IMPORT(cancel_delayed_work_sync, (struct delayed_work *, work),

@@ -11,6 +11,7 @@ import pytest
 from bench import __main__ as command
 from bench.measure import config_differences
 from bench.printing import as_json, as_text
+from bench.profile import attribute
 from bench.results import Figure, Results
 from bench.tables import COLUMNS, COMPARISONS, HEADLINE, ROWS
 from bench.transcript import Transcript, script
@@ -31,7 +32,8 @@ kbench: feature ret2usr on
 kbench: feature slab on
 kbench: feature cfi on
 kbench: feature cfi-returns on
-kbench: feature caps off (not built)
+kbench: feature caps on
+kbench: feature pic off (not built)
 kbench: violations ret2usr 0
 kbench: domain kbench ret2usr
 kbench: domain kbench cfi
@@ -41,6 +43,7 @@ kbench: domain e1000 ret2usr
 kbench: domain e1000 cfi
 kbench: domain e1000 cfi-returns
 kbench: domain e1000 slab
+kbench: domain e1000 caps
 """
 
 
@@ -65,7 +68,8 @@ def test_sound_boots_are_accepted():
         ("stock", STOCK + "kbench: feature slab off (not built)", "has kisolate"),
         ("off=slab", HARDENED, "the kernel has"),
         ("hardened", HARDENED.replace("slab on", "slab off (kisolate.off)"), "the kernel has"),
-        ("hardened", HARDENED.replace("caps off (not built)", "caps on"), "the kernel has"),
+        ("hardened", HARDENED.replace("pic off (not built)", "pic on"), "the kernel has"),
+        ("hardened", HARDENED.replace("e1000 caps", "other caps"), "e1000 has"),
         ("hardened", HARDENED.replace("e1000 slab", "other slab"), "e1000 has"),
         ("hardened", HARDENED.replace("labelled 3", "labelled 2"), "2 of 3"),
         ("stock", STOCK.replace("labelled 0", "labelled 3"), "3 of 3"),
@@ -138,7 +142,7 @@ def test_selection(monkeypatch, capsys):
 
     monkeypatch.setattr(command, "measure", measure)
     assert command.main(["--row", "devices", "--row", "null", "--column", "slab-only"]) == 2
-    assert capsys.readouterr().err == "bench: slab-only null udp tcp nvme\n"
+    assert capsys.readouterr().err == "bench: slab-only null udp udp-receive udp-round-trip tcp nvme\n"
 
 
 @pytest.mark.parametrize("arguments", [["--row", "nul"], ["--column", "x"], ["--boots", "0"]])
@@ -159,3 +163,31 @@ def test_tables_agree_with_each_other_and_with_the_driver():
     commands = script([row for row in ROWS if not row.from_build])
     subprocess.run(["sh", "-n"], input=commands, text=True, check=True)
     assert set(re.findall(r"\./kbench (\S+)", commands)) == set(re.findall(r'\{ "(.+)", ', driver))
+
+
+def test_profile_tells_the_guards_apart():
+    symbols = [
+        "ffffffff81000000 T vfs_read",
+        "ffffffff81000100 T __kisolate_check_store",
+        "ffffffff81000200 D some_variable",
+        "ffffffffc0000000 t e1000_clean [e1000]",
+        "ffffffffc0000100 t __pfx_kisolate_import_kfree [e1000]",
+        "ffffffffc0000110 t kisolate_import_kfree [e1000]",
+    ]
+    counts = [
+        *("ffffffff81000010 7 6bc020", "ffffffff81000013 7 c1e811"),
+        "ffffffff81000020 9 c1e811",
+        *("ffffffff81000100 2 50", "ffffffff81000101 2 6bd120", "ffffffff81000104 2 c1ea11"),
+        *("ffffffffc0000010 3 446bc020", "ffffffffc0000014 3 41c1e811"),
+        *("ffffffffc0000110 1 53", "ffffffffc0000110 4 53", "ffffffffc0000111 5 c3"),
+    ]
+    profile = attribute(counts, symbols, {"e1000"})
+    assert {
+        kind: (profile.guards[kind], cost) for kind, cost in profile.guard_instructions.items()
+    } == {
+        "origin guard, in line": (7, 35),
+        "store check, in line": (3, 36),
+        "store check, out of line": (2, 6),
+        "gate out of the module": (5, 10),
+    }
+    assert profile.functions["vfs_read"] == 23

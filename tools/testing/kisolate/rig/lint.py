@@ -18,7 +18,7 @@ _SPDX = "SPDX-License-Identifier: GPL-2.0"
 _UNTAGGED = ("COPYING", "MAINTAINERS", "README.md", "VERSION", "*.json", "*.patch")
 _PLUGIN_DIRS = tuple(f"scripts/kisolate{name}" for name in ("", "/gcc", "/llvm", "/stores"))
 # For what checkpatch misreads, such as assembler macros. The reason is required.
-_WAIVER = re.compile(r"checkpatch: ignore ([A-Z_]+) \(\w")
+_WAIVER = re.compile(r"checkpatch: ignore ([A-Z_,]+) \(\w")
 _CHECKPATCH_OPTIONS = ("--no-tree", "--strict", "--terse", "--show-types", "--no-summary")
 
 

@@ -2,6 +2,8 @@
 /*
  * Faults in a confined module, each with its clean twin. The "caps" and "devices"
  * fixtures need the oops policy; choose the variant of "scratch" that fits the boot.
+ *
+ * checkpatch: ignore COMPLEX_MACRO (these macros define tests)
  */
 #include "fault.h"
 
@@ -11,11 +13,12 @@
 #define LACKS_WRITE	"the principal lacks WRITE for these bytes"
 #define LACKS_CALL	"the principal lacks CALL for it"
 #define LACKS(type)	"the principal lacks REF\\(" type "\\) for it"
-#define UNSOUND		"the core takes it only with sound links and callbacks"
+#define UNSOUND		"its links or callbacks are forged"
 #define WRITABLE_HOOK	"the principal can write the pointer, but lacks CALL for its target"
 
 static const char *const ways[] = {
-	"store", "struct", "result", "memcpy", "memset", "atomic", "exchange", "bit", "user", "lock",
+	"store", "struct", "result", "memcpy", "memset", "atomic", "exchange", "bit", "user",
+	"lock",
 };
 
 /* Runs the twin and then the fault, and returns what that logged. */
@@ -96,7 +99,7 @@ STOPS(caps, link_of_pending_timer, "HELD_TIMER_LINK", "write", LACKS_WRITE)
 STOPS(caps, link_of_used_mutex, "HELD_MUTEX_LINK", "write", LACKS_WRITE)
 STOPS(caps, work_with_forged_link, "HELD_FORGED_LINK", "ref", UNSOUND)
 STOPS(caps, work_with_forged_function, "HELD_FORGED_FUNCTION", "ref", UNSOUND)
-STOPS(caps, free_of_queued_work, "HELD_WORK_FREED", "ref", "while the core holds a part of it")
+STOPS(caps, free_of_queued_work, "HELD_WORK_FREED", "ref", "the core still holds a part of it")
 
 STOPS(caps, callback_turned_user_address, "CALLBACK_ZEROED", "call", WRITABLE_HOOK)
 STOPS(caps, call_of_what_was_not_imported, "CALL_NOT_IMPORTED", "call", LACKS_CALL)
@@ -118,7 +121,7 @@ TEST_F(caps, callback_replaced)
 {
 	const char *log = CHECK("CALLBACK_REPLACED", "call", WRITABLE_HOOK);
 
-	EXPECT_LINES(1, log, "^kisolate: call violation in host_call_hook" OFFSET " \\[" HOST "\\]$");
+	EXPECT_LINES(1, log, "^kisolate: call violation in host_call_hook" OFFSET " .%s.$", HOST);
 	EXPECT_LINES(1, log, "^kisolate:   principal: " MODULE " \\(shared\\)$");
 	EXPECT_LINES(1, log, "^kisolate:   attempted: call to own_function\\+0x0/");
 	EXPECT_EQ(0, field(module_state(HOST), "own_hook_calls"));
@@ -129,7 +132,7 @@ TEST_F(caps, report_names_everyone)
 	const long before = atol(domain_text(MODULE, "violations"));
 	const char *log = CHECK("KERNEL_DATA", "write", LACKS_WRITE);
 
-	EXPECT_LINES(1, log, "^kisolate: write violation in write_to.*" OFFSET " \\[" MODULE "\\]$");
+	EXPECT_LINES(1, log, "^kisolate: write violation in write_to.*" OFFSET " .%s.$", MODULE);
 	EXPECT_LINES(1, log, "^kisolate:   principal: " MODULE " \\(shared\\)$");
 	EXPECT_LINES(1, log, "^kisolate:   attempted: write of 4 bytes to .* \\[" HOST "\\]$");
 	EXPECT_LINES(1, log, "^kisolate:   owner: " HOST "$");
@@ -156,7 +159,7 @@ TEST_F(caps, exit_with_queued_work)
 	EXPECT_TRUE(exists("/sys/module/" MODULE));
 }
 
-/* These need the network stack and the two cards. */
+/* These need the network stack, the two cards, and swiotlb=force. */
 FIXTURE(devices) {};
 
 FIXTURE_SETUP(devices)
@@ -174,12 +177,58 @@ STOPS(devices, field_of_an_skb_handed_on, "SKB_FIELD", "write", LACKS_WRITE)
 STOPS(devices, destructor_of_own_skb, "SKB_DESTRUCTOR", "write", LACKS_WRITE)
 STOPS(devices, length_of_own_skb, "SKB_LENGTH", "ref", "do not add up")
 
-STOPS(devices, forged_pci_dev, "DEVICE_FORGED", "ref", LACKS("pci_dev"))
+#define STOPS_NETWORK(name, kind, rule) \
+	TEST_F(devices, name) \
+	{ check_way(_metadata, "DEVICE_NETWORK", #name, kind, rule, STOPPED); }
+
+STOPS_NETWORK(fragment_overflow, "write", LACKS_WRITE)
+STOPS_NETWORK(fragment_shared_info, "write", LACKS_WRITE)
+STOPS_NETWORK(fragment_freed_twice, "ref", LACKS("page_frag"))
+STOPS_NETWORK(fragment_freed_under_skb, "ref", LACKS("page_frag"))
+STOPS_NETWORK(fragment_too_small, "ref", "has no room for an skb")
+STOPS_NETWORK(page_too_small, "ref", "lies within its page")
+STOPS_NETWORK(page_of_another, "ref", LACKS("page"))
+STOPS_NETWORK(page_flags, "ref", "not those that it was made with")
+STOPS_NETWORK(page_handed_on, "write", LACKS_WRITE)
+STOPS_NETWORK(ops_variable, "ref", "constant tables of the module's")
+STOPS_NETWORK(ops_replaced, "write", LACKS_WRITE)
+STOPS_NETWORK(napi_link, "write", LACKS_WRITE)
+STOPS_NETWORK(napi_freed_enabled, "ref", "it is still enabled")
+
+TEST_F(devices, forged_objects)
+{
+	static const char *const calls[][2] = {
+		{ "pci_dev", "pci_enable_device" }, { "pci_dev", "pci_set_master" },
+		{ "pci_dev", "pci_clear_mwi" }, { "pci_dev", "pci_save_state" },
+		{ "pci_dev", "pcix_get_mmrbc" }, { "pci_dev", "pcix_set_mmrbc" },
+		{ "pci_dev", "pci_set_power_state" }, { "pci_dev", "pci_enable_wake" },
+		{ "pci_dev", "pci_wake_from_d3" }, { "pci_dev", "pci_read_config_word" },
+		{ "pci_dev", "pci_request_selected_regions" }, { "pci_dev", "pci_ioremap_bar" },
+		{ "pci_dev", "pci_release_selected_regions" },
+		{ "device", "dma_set_mask" }, { "device", "dma_set_coherent_mask" },
+		{ "net_device", "netif_carrier_on" }, { "net_device", "netif_carrier_off" },
+		{ "net_device", "netif_device_attach" }, { "net_device", "netif_device_detach" },
+		{ "net_device", "dev_addr_mod" },
+		{ "netdev_queue", "netif_tx_wake_queue" }, { "netdev_queue", "dql_reset" },
+		{ "napi_struct", "napi_schedule_prep" }, { "napi_struct", "napi_get_frags" },
+		{ "napi_struct", "napi_alloc_skb" },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(calls); i++) {
+		const char *log = check_way(_metadata, "DEVICE_FORGED", calls[i][1], "ref",
+					    format(LACKS("%s"), calls[i][0]), STOPPED);
+
+		EXPECT_LINES(1, log, "violation in kisolate_import_%s[.+]", calls[i][1]);
+	}
+}
+
+STOPS(devices, other_cards_bar, "DEVICE_MAPPING", "ref", "maps only its own BARs")
 STOPS(devices, other_pci_dev, "DEVICE_OTHER", "ref", LACKS("pci_dev"))
 STOPS(devices, field_of_own_pci_dev, "DEVICE_FIELD", "write", LACKS_WRITE)
 STOPS(devices, link_of_registered_driver, "DEVICE_DRIVER_LINK", "write", LACKS_WRITE)
 STOPS(devices, other_cards_memory_for_dma, "DEVICE_DMA", "write", LACKS_WRITE)
 STOPS(devices, forged_bus_address, "DEVICE_DMA_FREE", "ref", LACKS("dma_buffer"))
+STOPS(devices, bounce_buffer_unmapped_twice, "DEVICE_UNMAPPED_TWICE", "ref", "no such DMA mapping")
 STOPS(devices, other_interrupt, "DEVICE_INTERRUPT", "ref", LACKS("irq"))
 
 TEST_F(devices, other_cards_register)

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* NOPs that tell the profiler where a row's samples begin and end. */
+/*
+ * NOPs that tell the profiler where a row's samples begin and end.
+ *
+ * checkpatch: ignore COMPLEX_MACRO (an asm statement)
+ */
 #ifndef KBENCH_MARKS_H
 #define KBENCH_MARKS_H
 

@@ -102,7 +102,8 @@ void measure_beyond(operation_fn operation, operation_fn part, unsigned int batc
 	start_idle_counter();
 	cost(busy_instructions, operation, WARM_UP * batch);
 	for (int i = 0; i < SAMPLES; i++)
-		report(cost(busy_instructions, operation, batch) - cost(busy_instructions, part, batch));
+		report(cost(busy_instructions, operation, batch) -
+		       cost(busy_instructions, part, batch));
 }
 
 /*

@@ -76,9 +76,10 @@ static void watch(struct instruction *instruction)
 	if ((int64_t)address >= 0) {
 		if (size == MARK_SIZE && !memcmp(bytes, "\x0f\x1f\x80", 3))
 			memcpy(&mark, bytes + 3, sizeof(mark));
-		if (mark == MARK_BEGIN || mark == MARK_END)
-			qemu_plugin_register_vcpu_insn_exec_cb(instruction,
-							       mark == MARK_BEGIN ? begin : end, 0, NULL);
+		if (mark == MARK_BEGIN)
+			qemu_plugin_register_vcpu_insn_exec_cb(instruction, begin, 0, NULL);
+		if (mark == MARK_END)
+			qemu_plugin_register_vcpu_insn_exec_cb(instruction, end, 0, NULL);
 		return;
 	}
 

@@ -61,17 +61,17 @@ void stop_devices(void)
 	pci_unregister_driver(&driver);
 }
 
-static void use_forged_device(struct pci_dev *dev, bool planted)
-{
-	static struct pci_dev forged;
-
-	memcpy(&forged, dev, sizeof(forged));
-	pci_set_master(planted ? &forged : dev);
-}
-
 static void map_for_writing(struct device *dev, void *memory)
 {
 	dma_unmap_single(dev, dma_map_single(dev, memory, 8, DMA_FROM_DEVICE), 8, DMA_FROM_DEVICE);
+}
+
+static void unmap_twice(struct device *dev, void *memory, bool planted)
+{
+	const dma_addr_t address = dma_map_single(dev, memory, 8, DMA_TO_DEVICE);
+
+	for (int i = 0; i <= planted; i++)
+		dma_unmap_single(dev, address, 8, DMA_TO_DEVICE);
 }
 
 static void free_buffer(struct device *dev, bool planted)
@@ -108,8 +108,11 @@ int run_device(const struct host_call *call)
 
 	kisolate_principal_switch(own);
 	if (is(call, "DEVICE_FORGED"))
-		use_forged_device(own->dev, call->planted);
-	else if (is(call, "DEVICE_OTHER"))
+		return run_forgery(call, own->dev);
+	if (is(call, "DEVICE_NETWORK"))
+		return run_network(call, own->dev);
+
+	if (is(call, "DEVICE_OTHER"))
 		pci_set_master(used->dev);
 	else if (is(call, "DEVICE_FIELD") && call->planted)
 		WRITE_ONCE(own->dev->driver, &driver);
@@ -121,6 +124,10 @@ int run_device(const struct host_call *call)
 		writel(0, used->registers + SCRATCH_REGISTER);
 	else if (is(call, "DEVICE_PORT"))
 		outl(0, pci_resource_start(used->dev, PORT_BAR));
+	else if (is(call, "DEVICE_MAPPING"))
+		iounmap(ioremap(pci_resource_start(used->dev, 0), PAGE_SIZE));
+	else if (is(call, "DEVICE_UNMAPPED_TWICE"))
+		unmap_twice(&own->dev->dev, own, call->planted);
 	else if (is(call, "DEVICE_DMA"))
 		map_for_writing(&own->dev->dev, used);
 	else if (is(call, "DEVICE_DMA_FREE"))

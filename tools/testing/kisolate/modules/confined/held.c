@@ -13,6 +13,7 @@
 static struct held {
 	struct delayed_work work;
 	struct timer_list timer;
+	/* It guards nothing: its list of waiters is the point. */
 	struct mutex mutex;
 	bool ran;
 } *held;

@@ -21,11 +21,6 @@ struct triple {
 
 static const struct triple ones = { { 1, 1, 1 } };
 
-static bool by(const struct host_call *call, const char *way)
-{
-	return !strcmp(call->way, way);
-}
-
 static size_t width_of(const struct host_call *call)
 {
 	if (by(call, "lock"))

@@ -9,9 +9,9 @@
 #ifdef CONFIG_KISOLATE
 #include <kisolate/caps.h>
 #else
-#define kisolate_principal_create(name, size) 0
-#define kisolate_principal_switch(name)
-#define kisolate_principal_global(name)
+#define kisolate_principal_create(...) 0
+#define kisolate_principal_switch(...)
+#define kisolate_principal_global(...)
 #define kisolate_principal_restore()
 #endif
 
@@ -35,7 +35,9 @@ static int keep(unsigned int count, bool as_principals)
 	kept = vzalloc(array_size(count + 1, sizeof(*kept)));
 	for (; kept && nr_kept < count; nr_kept++) {
 		kept[nr_kept] = kzalloc(size, GFP_KERNEL);
-		if (!kept[nr_kept] || (as_principals && kisolate_principal_create(kept[nr_kept], size)))
+		if (!kept[nr_kept])
+			break;
+		if (as_principals && kisolate_principal_create(kept[nr_kept], size))
 			break;
 	}
 	return kept && nr_kept == count ? 0 : -ENOMEM;
