@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include <asm/sections.h>
+
 #include "facts.h"
 #include "frame.h"
 
@@ -32,3 +34,9 @@ bool kisolate_callbacks_are_sound(const void *object, size_t size)
 	return true;
 }
 EXPORT_SYMBOL(kisolate_callbacks_are_sound);
+
+bool kisolate_is_empty_table(const void *table, size_t size)
+{
+	return is_kernel_rodata((unsigned long)table) && mem_is_zero(table, size);
+}
+EXPORT_SYMBOL(kisolate_is_empty_table);

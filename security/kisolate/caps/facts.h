@@ -22,4 +22,13 @@ size_t kisolate_size_of(const void *object);
  */
 bool kisolate_callbacks_are_sound(const void *object, size_t size);
 
+/**
+ * kisolate_is_empty_table() - Recognise a default of the core's, which has no operations.
+ * @table: the table
+ * @size: its size
+ *
+ * Return: whether it is a constant of the core, and all zero.
+ */
+bool kisolate_is_empty_table(const void *table, size_t size);
+
 #endif /* _KISOLATE_CAPS_FACTS_H */

@@ -94,7 +94,9 @@ static __always_inline void take_netdev(struct net_device *dev)
 static __always_inline void check_setup(struct net_device *dev)
 {
 	for_setup_fields(dev, kisolate_revoke_write);
-	require(dev->netdev_ops && is_constant(dev->netdev_ops) && is_constant(dev->ethtool_ops),
+	require(dev->netdev_ops && is_constant(dev->netdev_ops) && dev->ethtool_ops &&
+		(is_constant(dev->ethtool_ops) ||
+		 kisolate_is_empty_table(dev->ethtool_ops, sizeof(*dev->ethtool_ops))),
 		dev, "its operations are constant tables of the module's");
 	require(memchr(dev->name, 0, sizeof(dev->name)), dev, "its name has no end");
 	if (dev->dev.parent)
