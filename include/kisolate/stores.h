@@ -29,19 +29,45 @@
 	"call __kisolate_check_store\n\t"				\
 	"addq $16, %rsp\n"
 
-/* Passes an aligned store to a granule that is all the current principal's. */
-#define KISOLATE_STORE_CHECK						\
+/* Leaves the bucket in the second register, and the offset in its first block's page. */
+#define __KISOLATE_FIND_BLOCK						\
 	"leaq OFFSET(BASE), FIRST64\n\t"				\
 	__KISOLATE_BUCKET("FIRST32", "SECOND32")			\
 	"movq kisolate_shadow(, SECOND64, 8), SECOND64\n\t"		\
-	"subq kisolate_no_block(SECOND64), FIRST64\n\t"			\
+	"subq kisolate_no_block(SECOND64), FIRST64\n\t"
+
+/* Passes an aligned store to a granule that is all the current principal's. */
+#define KISOLATE_STORE_CHECK						\
+	__KISOLATE_FIND_BLOCK						\
 	"testq $REQUEST - 1 - 4096, FIRST64\n\t"			\
 	"jne 7707f\n\t"							\
 	"shrl $4, FIRST32\n\t"						\
 	"movl kisolate_no_block + 32(SECOND64, FIRST64, 4), FIRST32\n\t" \
 	"cmpl %gs:kisolate_writer(%rip), FIRST32\n\t"			\
 	"je 7708f\n"							\
-	"7707: " KISOLATE_STORE_CALL "7708:"
+	"7707: CALLS7708:"
+
+/* The same for several stores within SPAN bytes, which lie in three granules at most. */
+#define KISOLATE_MAX_SPAN	33
+#define KISOLATE_SPAN_CHECK						\
+	__KISOLATE_FIND_BLOCK						\
+	"cmpq $4096 - SPAN, FIRST64\n\t"				\
+	"ja 7707f\n\t"							\
+	"leal SPAN - 1(FIRST64), THIRD32\n\t"				\
+	"shrl $4, FIRST32\n\t"						\
+	"shrl $4, THIRD32\n\t"						\
+	"movl kisolate_no_block + 32(SECOND64, THIRD64, 4), THIRD32\n\t" \
+	"cmpl kisolate_no_block + 32(SECOND64, FIRST64, 4), THIRD32\n\t" \
+	"jne 7707f\n\t"							\
+	"MIDDLE"							\
+	"cmpl %gs:kisolate_writer(%rip), THIRD32\n\t"			\
+	"je 7708f\n"							\
+	"7707: CALLS7708:"
+
+/* In a span of more than a granule and a byte. */
+#define KISOLATE_MIDDLE_CHECK						\
+	"cmpl kisolate_no_block + 36(SECOND64, FIRST64, 4), THIRD32\n\t" \
+	"jne 7707f\n\t"
 
 /* Each indirect call of a confined module goes where this function says. */
 #define KISOLATE_ROUTER		"__kisolate_route"

@@ -71,26 +71,39 @@ void insert_before(gimple *stmt, gimple *added)
 	gsi_insert_before(&at, added, GSI_SAME_STMT);
 }
 
+planned_checks<gimple *, tree> plan;
+
 void check(gimple *stmt, tree base, HOST_WIDE_INT offset, uint64_t size, uint64_t kind)
+{
+	if (size > KISOLATE_STORE_SIZE || !fits_load_guard(offset))
+		refuse(stmt, "a store of such a size or at such an offset");
+	else if (size)
+		plan.add(stmt, base, { offset, size | kind },
+			 [](tree one, tree other) { return operand_equal_p(one, other); });
+}
+
+void insert_check(gimple *stmt, tree base, const store_group &group)
 {
 	vec<tree, va_gc> *inputs = nullptr, *outputs = nullptr;
 
-	if (!size)
-		return;
-	if (size > KISOLATE_STORE_SIZE || !fits_load_guard(offset))
-		return refuse(stmt, "a store of such a size or at such an offset");
-
-	for (int spare = 0; spare < 2; spare++)
+	for (unsigned int spare = 0; spare < group.spare_registers(); spare++)
 		vec_safe_push(outputs, operand("=&r", make_ssa_name(long_unsigned_type_node)));
 	vec_safe_push(inputs, operand("r", before(stmt, as_word(base))));
 
-	gasm *added = gimple_build_asm_vec(store_check(offset, size | kind, "%").c_str(), inputs,
-					   outputs, nullptr, nullptr);
+	gasm *added =
+		gimple_build_asm_vec(group.check("%").c_str(), inputs, outputs, nullptr, nullptr);
 
 	gimple_asm_set_volatile(added, true);
 	for (tree output : *outputs)
 		SSA_NAME_DEF_STMT(TREE_VALUE(output)) = added;
 	insert_before(stmt, added);
+}
+
+void insert_checks()
+{
+	for (const auto &planned : plan.all)
+		insert_check(planned.site, planned.base, planned.group);
+	plan.all.clear();
 }
 
 /* Some bytes of memory: @object, moved by @index if there is one, and by @offset. */
@@ -130,6 +143,9 @@ struct place {
 			offset += mem_ref_offset(object).force_shwi().to_constant();
 			base = TREE_OPERAND(object, 0);
 		} else if (TREE_CODE(object) == TARGET_MEM_REF) {
+			offset += mem_ref_offset(object).force_shwi().to_constant();
+			object = copy_node(object);
+			TMR_OFFSET(object) = build_zero_cst(TREE_TYPE(TMR_OFFSET(object)));
 			base = tree_mem_ref_addr(TREE_TYPE(TMR_BASE(object)), object);
 		} else {
 			mark_addressable(object);
@@ -313,6 +329,8 @@ void check_result(gcall *call)
 	if (!is_in_memory(result) || place(result).is_local())
 		return;
 
+	insert_checks();
+
 	gimple_stmt_iterator at = gsi_for_stmt(call);
 	tree copy = create_tmp_var(TYPE_MAIN_VARIANT(TREE_TYPE(result)));
 	gassign *store;
@@ -354,6 +372,23 @@ void check_statement(gimple *stmt)
 		check_ref(stmt, gimple_assign_lhs(stmt));
 }
 
+void check_block(basic_block block)
+{
+	auto_vec<gimple *> statements;
+
+	for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
+		statements.safe_push(gsi_stmt(at));
+
+	for (gimple *stmt : statements) {
+		const bool may_revoke = is_gimple_call(stmt) || gimple_code(stmt) == GIMPLE_ASM;
+
+		check_statement(stmt);
+		if (may_revoke)
+			insert_checks();
+	}
+	insert_checks();
+}
+
 const pass_data store_pass_data = { GIMPLE_PASS, "kisolate_stores", OPTGROUP_NONE, TV_NONE,
 				    PROP_ssa | PROP_cfg };
 
@@ -364,15 +399,10 @@ struct store_pass : gimple_opt_pass {
 
 	unsigned int execute(function *fn) override
 	{
-		auto_vec<gimple *> statements;
 		basic_block block;
 
-		FOR_EACH_BB_FN(block, fn) {
-			for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
-				statements.safe_push(gsi_stmt(at));
-		}
-		for (gimple *stmt : statements)
-			check_statement(stmt);
+		FOR_EACH_BB_FN(block, fn)
+			check_block(block);
 
 		mark_virtual_operands_for_renaming(fn);
 		return TODO_update_ssa_only_virtuals;

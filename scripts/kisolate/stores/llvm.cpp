@@ -41,11 +41,34 @@ std::string in_gcc_notation(StringRef text)
 	return result;
 }
 
+using plan_type = planned_checks<Instruction *, Value *>;
+
+void insert_checks(plan_type &plan)
+{
+	for (const auto &[site, base, group] : plan.all) {
+		IRBuilder<> builder(site);
+		Type *word = builder.getInt64Ty();
+		const SmallVector<Type *> spares(group.spare_registers(), word);
+		auto *type = FunctionType::get(StructType::get(site->getContext(), spares),
+					       { word }, false);
+		std::string constraints;
+
+		for (size_t i = 0; i < spares.size(); i++)
+			constraints += "=&r,";
+		builder.CreateCall(
+			InlineAsm::get(type, group.check("$"), constraints + "r,~{flags}",
+				       /*hasSideEffects=*/true),
+			{ base->getType()->isPointerTy() ? builder.CreatePtrToInt(base, word) :
+							   builder.CreateZExt(base, word) });
+	}
+	plan.all.clear();
+}
+
 class store_checker
 {
 public:
-	explicit store_checker(Instruction &insn)
-		: insn(insn), builder(&insn), layout(insn.getModule()->getDataLayout())
+	store_checker(Instruction &insn, plan_type &plan)
+		: insn(insn), plan(plan), builder(&insn), layout(insn.getModule()->getDataLayout())
 	{
 	}
 
@@ -69,6 +92,7 @@ public:
 
 private:
 	Instruction &insn;
+	plan_type &plan;
 	IRBuilder<> builder;
 	const DataLayout &layout;
 
@@ -81,19 +105,10 @@ private:
 
 	void check(Value *base, int64_t offset, uint64_t size, uint64_t kind)
 	{
-		if (!size)
-			return;
 		if (size > KISOLATE_STORE_SIZE || !fits_load_guard(offset))
-			return refuse("a store of such a size or at such an offset");
-
-		Type *word = builder.getInt64Ty();
-		auto *type = FunctionType::get(StructType::get(word, word), { word }, false);
-
-		builder.CreateCall(InlineAsm::get(type, store_check(offset, size | kind, "$"),
-						  "=&r,=&r,r,~{flags}", /*hasSideEffects=*/true),
-				   { base->getType()->isPointerTy() ?
-					     builder.CreatePtrToInt(base, word) :
-					     builder.CreateZExt(base, word) });
+			refuse("a store of such a size or at such an offset");
+		else if (size)
+			plan.add(&insn, base, { offset, size | kind }, std::equal_to<Value *>());
 	}
 
 	bool is_local(Value *base, int64_t offset, uint64_t size) const
@@ -261,6 +276,7 @@ struct store_pass : PassInfoMixin<store_pass> {
 	{
 		const asm_effects effects = analyse_asm(module.getModuleInlineAsm(), true);
 		SmallVector<Instruction *> insns;
+		plan_type plan;
 
 		if (!effects.refused.empty())
 			module.getContext().emitError(
@@ -273,8 +289,13 @@ struct store_pass : PassInfoMixin<store_pass> {
 			for (Instruction &insn : instructions(function))
 				insns.push_back(&insn);
 		}
-		for (Instruction *insn : insns)
-			store_checker(*insn).run();
+		for (Instruction *insn : insns) {
+			const bool ends_group = isa<CallBase>(insn) || insn->isTerminator();
+
+			store_checker(*insn, plan).run();
+			if (ends_group)
+				insert_checks(plan);
+		}
 		return PreservedAnalyses::none();
 	}
 

@@ -18,7 +18,14 @@
 
 static __always_inline struct kisolate_block *__block_at(unsigned long address)
 {
-	return (void *)RELOC_HIDE(&kisolate_no_block, READ_ONCE(*kisolate_bucket(address)));
+	struct kisolate_block *block;
+
+	/* Two instructions fewer than compilers make of it. */
+	asm volatile(__KISOLATE_BUCKET("%k1", "%k0")
+		     "movq kisolate_shadow(, %0, 8), %0\n\t"
+		     "addq $kisolate_no_block, %0"
+		     : "=r"(block) : "r"(address));
+	return block;
 }
 
 static __always_inline bool __is_for(const struct kisolate_block *block, unsigned long address)
@@ -28,7 +35,10 @@ static __always_inline bool __is_for(const struct kisolate_block *block, unsigne
 
 static __always_inline u32 *__slot_in(struct kisolate_block *block, unsigned long address)
 {
-	return &block->entries[(address - block->page) / KISOLATE_GRANULE];
+	unsigned long granule = (address - block->page) / KISOLATE_GRANULE;
+
+	/* Or GCC would add the header's size to it, in an instruction of its own. */
+	return (u32 *)((void *)block + granule * sizeof(u32) + KISOLATE_BLOCK_ENTRIES);
 }
 
 /* @entry, for the current principal. */

@@ -25,6 +25,7 @@ _TOP_FUNCTIONS = 25
 _BUCKET_SHIFT = re.compile(r"(41)?c1e[89a-f]11")
 _BUCKET_MULTIPLY = re.compile(r"(4.)?6b..20")
 _STORE_CHECK, _ORIGIN_GUARD = "store check, in line", "origin guard, in line"
+# A check that several stores share takes up to six more, which stay with their function.
 _INLINE_LENGTHS = {_STORE_CHECK: 12, _ORIGIN_GUARD: 5}
 
 # Each kind's functions, and those of them whose entry counts as one guard.

@@ -169,7 +169,6 @@ COMPARISONS = (
     Comparison("Confined TCP", ("tcp",), "caps-only", "cfi-only", 1.10),
     Comparison("Beside a confined module", ("mean",), "caps-only", "cfi-only", 1.02),
     Comparison("Dense metadata", ("dense-memory",), "caps-only", "cfi-only", 1.30),
-    Comparison("Fixed metadata", ("boot-memory",), "caps-only", "cfi-only", 1024, True),
     Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),
 )
 

@@ -50,6 +50,7 @@ const struct host_hook *host_lend_function(void);
 
 /* These do what no contract sees. */
 void host_free(const void *object);
+void host_revoke(const void *start, size_t size);
 void host_keep_skb(struct sk_buff *skb);
 void host_migrate(void);
 

@@ -8,6 +8,7 @@
  *
  * Reading the file shows how many ran to their end, and whether the scratch memory changed.
  */
+#include <kisolate/revoke.h>
 #include <linux/netdevice.h>
 #include <linux/sched.h>
 #include <linux/skbuff.h>
@@ -70,6 +71,12 @@ void host_free(const void *object)
 	kvfree(object);
 }
 EXPORT_SYMBOL_GPL(host_free);
+
+void host_revoke(const void *start, size_t size)
+{
+	kisolate_forget(start, size);
+}
+EXPORT_SYMBOL_GPL(host_revoke);
 
 /* Keeps one skb from being freed, until the next. */
 void host_keep_skb(struct sk_buff *skb)

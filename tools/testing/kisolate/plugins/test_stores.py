@@ -17,6 +17,8 @@ CHECKS = [
     ("half", 0, "2:2"),
     ("word", 0, "4:4"),
     ("quad", 0, "8:8"),
+    ("neighbours", 1, "8:8 0:1"),
+    ("neighbours_around_call", 1, "8:8 0:1"),
     ("global", 0, "8:8"),
     ("element", 3, "88:8"),
     ("element", -1, "56:8"),

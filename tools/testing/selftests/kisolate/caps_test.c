@@ -18,7 +18,7 @@
 
 static const char *const ways[] = {
 	"store", "struct", "result", "memcpy", "memset", "atomic", "exchange", "bit", "user",
-	"lock",
+	"lock", "fields",
 };
 
 /* Runs the twin and then the fault, and returns what that logged. */
@@ -82,6 +82,13 @@ STOPS_EVERY_WAY(caps, write_after_free, "AFTER_FREE")
 STOPS_EVERY_WAY(caps, write_to_kernel_data, "KERNEL_DATA")
 STOPS_EVERY_WAY(caps, write_to_read_only_data, "READ_ONLY")
 STOPS_EVERY_WAY(caps, write_to_callers_stack, "CALLER_STACK")
+
+TEST_F(caps, one_of_several_stores)
+{
+	check_way(_metadata, "HOLE", "first", "write", LACKS_WRITE, STOPPED);
+	check_way(_metadata, "HOLE", "middle", "write", LACKS_WRITE, STOPPED);
+	check_way(_metadata, "HOLE", "last", "write", LACKS_WRITE, STOPPED);
+}
 
 STOPS(caps, write_after_the_core_frees, "AFTER_CORE_FREE", "write", LACKS_WRITE)
 STOPS(caps, write_after_the_core_frees_pages, "AFTER_CORE_PAGE_FREE", "write", LACKS_WRITE)

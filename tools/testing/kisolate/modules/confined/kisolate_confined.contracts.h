@@ -5,7 +5,7 @@
 
 DATA(host_data, host_constants, host_counter, host_own_hook);
 HARMLESS(host_register, host_unregister, host_call_back, host_call_hook, host_free, host_keep_skb,
-	 host_migrate);
+	 host_revoke, host_migrate);
 
 IMPORT(host_lend_function, (void), after(give_call(ret->function)));
 

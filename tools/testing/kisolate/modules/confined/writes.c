@@ -41,6 +41,9 @@ static noinline int write_to(const struct host_call *call, void *target)
 
 	if (by(call, "store")) {
 		*(int *)target = 1;
+	} else if (by(call, "fields")) {
+		WRITE_ONCE(((struct triple *)target)->words[2], 1);
+		WRITE_ONCE(((struct triple *)target)->words[0], 1);
 	} else if (by(call, "struct")) {
 		*(struct triple *)target = *HIDDEN(&ones);
 	} else if (by(call, "result")) {
@@ -139,6 +142,19 @@ static int fill_frames(u32 count)
 	return 0;
 }
 
+/* Three stores share one check, and the way says which of them is wrong. */
+static int write_around_hole(const struct host_call *call)
+{
+	u8 *bytes = HIDDEN((u8 *)new_object(128)) + 32;
+
+	if (call->planted)
+		host_revoke(bytes + (by(call, "first") ? 0 : by(call, "middle") ? 16 : 32), 1);
+	WRITE_ONCE(bytes[0], 1);
+	WRITE_ONCE(bytes[16], 1);
+	WRITE_ONCE(bytes[32], 1);
+	return 0;
+}
+
 static int free_wrongly(const struct host_call *call)
 {
 	void *memory = kmalloc(64, GFP_KERNEL);
@@ -180,6 +196,8 @@ int run_write(const struct host_call *call)
 		return write_to(call, planted ? call->kept : &own_stack);
 	if (is(call, "OWN_MODULE"))
 		return write_to(call, planted ? (void *)&THIS_MODULE->list : &own_data);
+	if (is(call, "HOLE"))
+		return write_around_hole(call);
 	if (is(call, "SIZE_WRAP"))
 		return fill_frames(planted ? U32_MAX / sizeof(struct triple) + 3 : 3);
 	if (is(call, "DOUBLE_FREE") || is(call, "FREE_INSIDE"))

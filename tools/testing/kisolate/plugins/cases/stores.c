@@ -29,6 +29,19 @@ CASE(quad)
 	to->quad = 1;
 }
 
+CASE(neighbours)
+{
+	to->quad = number;
+	to->byte = number;
+}
+
+CASE(neighbours_around_call)
+{
+	to->quad = number;
+	asm volatile("" : : : "memory");
+	to->byte = number;
+}
+
 CASE(global)
 {
 	arena.quad = 1;
