@@ -99,16 +99,16 @@ bool kisolate_add_entry(struct kisolate_block *block, unsigned int granule, u32 
 
 	spill->entry = entry;
 	spill->granule = granule;
-	do {
-		spill->next = READ_ONCE(block->spills);
-	} while (cmpxchg(&block->spills, spill->next, spill) != spill->next);
+	spill->next = READ_ONCE(block->spills);
+	while (!try_cmpxchg(&block->spills, &spill->next, spill))
+		cpu_relax();
 	atomic_long_inc(&nr_spills);
 	return true;
 }
 
 /* The caller holds trim_lock. */
-static void for_each_block(void (*visit)(struct kisolate_block *block, void *context),
-			   void *context)
+static void visit_blocks(void (*visit)(struct kisolate_block *block, void *context),
+			 void *context)
 {
 	for (unsigned int bucket = 0; bucket < KISOLATE_BUCKETS; bucket++) {
 		struct kisolate_block *block = kisolate_first_block(&kisolate_shadow[bucket]);
@@ -142,7 +142,7 @@ static void scan_block(struct kisolate_block *block, void *context)
 void kisolate_scan(void (*visit)(u32 *slot, void *context), void *context)
 {
 	guard(mutex)(&trim_lock);
-	for_each_block(scan_block, &(struct scan){ visit, context });
+	visit_blocks(scan_block, &(struct scan){ visit, context });
 }
 
 static bool is_empty(const struct kisolate_block *block)
@@ -221,13 +221,13 @@ void kisolate_shadow_trim(void)
 
 	refill_reserve();
 	scoped_guard(mutex, &trim_lock)
-		for_each_block(doom_if_empty, NULL);
+		visit_blocks(doom_if_empty, NULL);
 
 	/* After this, one who adds an entry has either done so, or takes the doom back. */
 	wait_for_users();
 
 	scoped_guard(mutex, &trim_lock)
-		for_each_block(unlink_if_doomed, &unlinked);
+		visit_blocks(unlink_if_doomed, &unlinked);
 	scoped_guard(raw_spinlock_irqsave, &chains_lock)
 		nr_blocks_kept = nr_blocks;
 

@@ -142,7 +142,9 @@ def test_selection(monkeypatch, capsys):
 
     monkeypatch.setattr(command, "measure", measure)
     assert command.main(["--row", "devices", "--row", "null", "--column", "slab-only"]) == 2
-    assert capsys.readouterr().err == "bench: slab-only null udp udp-receive udp-round-trip tcp nvme\n"
+    assert (
+        capsys.readouterr().err == "bench: slab-only null udp udp-receive udp-round-trip tcp nvme\n"
+    )
 
 
 @pytest.mark.parametrize("arguments", [["--row", "nul"], ["--column", "x"], ["--boots", "0"]])

@@ -19,7 +19,7 @@ static int have_host_call(void (*function)(struct host_hook *hook))
 }
 
 /* The class of CVE-2010-4258: a stray zero turns a callback into a user address. */
-static typeof(&own_function) without_upper_half(void (*function)(struct host_hook *hook))
+static typeof(own_function) *without_upper_half(void (*function)(struct host_hook *hook))
 {
 	return (void *)(unsigned long)lower_32_bits(HIDDEN((unsigned long)function));
 }

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Wrong uses of a network driver's own objects. The way names the fault. */
+/*
+ * Wrong uses of a network driver's own objects. The way names the fault.
+ *
+ * checkpatch: ignore CONST_STRUCT (a table that can be changed is one of the faults)
+ */
 
 #include <linux/etherdevice.h>
 #include <linux/pci.h>
