@@ -82,6 +82,21 @@ static void release(const struct part *part)
 	}
 }
 
+static unsigned long lock(const struct part *part)
+	__acquires(&bucket_of(part->object)->lock)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&bucket_of(part->object)->lock, flags);
+	return flags;
+}
+
+static void unlock(const struct part *part, unsigned long flags)
+	__releases(&bucket_of(part->object)->lock)
+{
+	spin_unlock_irqrestore(&bucket_of(part->object)->lock, flags);
+}
+
 /*
  * Holds @parts, or none that was not held before. In log mode it goes on regardless.
  * Either way it returns with the lock of the first part.
@@ -89,33 +104,24 @@ static void release(const struct part *part)
 static unsigned long lock_and_hold(const struct part *parts, unsigned int count)
 	__acquires(&bucket_of(parts->object)->lock)
 {
-	spinlock_t *lock = &bucket_of(parts->object)->lock;
-	unsigned long flags;
-	bool was_held;
+	unsigned long flags = lock(parts);
+	const bool was_held = holder_of(parts);
 
-	spin_lock_irqsave(lock, flags);
-	was_held = holder_of(parts);
 	for (const struct part *part = parts; part < parts + count; part++) {
 		if (try_hold(part))
 			continue;
 		if (!was_held)
 			release(parts);
-		spin_unlock_irqrestore(lock, flags);
+		unlock(parts, flags);
 
 		if (kisolate_has_write(kisolate_current_principal(), part->object, part->size))
 			kisolate_refuse_argument(part->object, "its links or callbacks are forged");
 		else
 			kisolate_refuse_write(part->object, part->size);
-		spin_lock_irqsave(lock, flags);
+		flags = lock(parts);
 		break;
 	}
 	return flags;
-}
-
-static void unlock(const struct part *parts, unsigned long flags)
-	__releases(&bucket_of(parts->object)->lock)
-{
-	spin_unlock_irqrestore(&bucket_of(parts->object)->lock, flags);
 }
 
 void kisolate_hold(enum kisolate_ref type, void *object, size_t size,
@@ -129,8 +135,11 @@ EXPORT_SYMBOL(kisolate_hold);
 
 void kisolate_release(enum kisolate_ref type, void *object, size_t size)
 {
-	guard(spinlock_irqsave)(&bucket_of(object)->lock);
-	release(&(struct part){ type, object, size });
+	const struct part part = { type, object, size };
+	const unsigned long flags = lock(&part);
+
+	release(&part);
+	unlock(&part, flags);
 }
 EXPORT_SYMBOL(kisolate_release);
 
@@ -228,9 +237,11 @@ static void begin_wait(struct waiter *waiter, const struct part *parts, unsigned
 
 static void end_wait(struct waiter *waiter, const struct part *part)
 {
-	guard(spinlock_irqsave)(&bucket_of(part->object)->lock);
+	const unsigned long flags = lock(part);
+
 	hlist_del(&waiter->node);
 	release_if_idle(part);
+	unlock(part, flags);
 }
 
 /* Holds the array @parts, and makes @call before their callback can let go of them. */
@@ -306,18 +317,18 @@ EXPORT_SYMBOL(kisolate_timer_delete_sync);
 
 static struct kisolate_principal *starts(struct part part)
 {
-	struct kisolate_principal *owner;
+	const unsigned long flags = lock(&part);
+	struct kisolate_principal *owner = holder_of(&part);
 
-	guard(spinlock_irqsave)(&bucket_of(part.object)->lock);
-	owner = holder_of(&part);
-	if (owner) {
+	/* With no holder, it was started as a cancel ended, and that has let go of it. */
+	if (owner)
 		release_if_idle(&part);
-		return owner;
-	}
-
-	/* It was started as a cancel ended, and that has let go of it. */
-	owner = kisolate_writer_of(part.object, part.size);
-	return owner && owner->shared == kisolate_current_principal()->shared ? owner : NULL;
+	else
+		owner = kisolate_writer_of(part.object, part.size);
+	if (owner && owner->shared != kisolate_current_principal()->shared)
+		owner = NULL;
+	unlock(&part, flags);
+	return owner;
 }
 
 struct kisolate_principal *kisolate_work_starts(struct work_struct *work)

@@ -43,13 +43,11 @@ static void set_first_block(unsigned long *bucket, struct kisolate_block *block)
 	smp_store_release(bucket, block ? (void *)block - (void *)&kisolate_no_block : 0);
 }
 
-/* Returns the page's block, which is @fresh if it had none. */
+/* Returns the page's block, which is @fresh if it had none. The caller holds chains_lock. */
 static struct kisolate_block *install(unsigned long address, struct kisolate_block *fresh)
 {
-	struct kisolate_block *block;
+	struct kisolate_block *block = kisolate_find_block(address);
 
-	guard(raw_spinlock_irqsave)(&chains_lock);
-	block = kisolate_find_block(address);
 	if (block) {
 		WRITE_ONCE(block->doomed, NULL);
 		return block;
@@ -68,6 +66,7 @@ static struct kisolate_block *install(unsigned long address, struct kisolate_blo
 struct kisolate_block *__kisolate_make_block(unsigned long address, gfp_t flags)
 {
 	struct kisolate_block *fresh = NULL, *block;
+	unsigned long irq_flags;
 
 	if (gfpflags_allow_blocking(flags))
 		fresh = kmem_cache_alloc(block_cache, (flags & GFP_KERNEL) | __GFP_NOWARN);
@@ -78,7 +77,9 @@ struct kisolate_block *__kisolate_make_block(unsigned long address, gfp_t flags)
 	if (fresh)
 		memset(fresh, 0, sizeof(*fresh));
 
+	raw_spin_lock_irqsave(&chains_lock, irq_flags);
 	block = install(address, fresh);
+	raw_spin_unlock_irqrestore(&chains_lock, irq_flags);
 	if (block != fresh)
 		mempool_free(fresh, &reserve);
 	return block;
@@ -160,18 +161,11 @@ static void doom_if_empty(struct kisolate_block *block, void *unused)
 		WRITE_ONCE(block->doomed, block);
 }
 
-static void unlink_if_doomed(struct kisolate_block *block, void *context)
+static void unlink_block(struct kisolate_block *block, struct kisolate_block **unlinked)
 {
 	unsigned long *bucket = kisolate_bucket(block->page);
-	struct kisolate_block **unlinked = context, *before;
+	struct kisolate_block *before = kisolate_first_block(bucket);
 
-	guard(raw_spinlock_irqsave)(&chains_lock);
-	if (!block->doomed || !is_empty(block)) {
-		WRITE_ONCE(block->doomed, NULL);
-		return;
-	}
-
-	before = kisolate_first_block(bucket);
 	if (before == block) {
 		set_first_block(bucket, block->next);
 	} else {
@@ -182,6 +176,16 @@ static void unlink_if_doomed(struct kisolate_block *block, void *context)
 	WRITE_ONCE(block->doomed, *unlinked ?: block);
 	*unlinked = block;
 	nr_blocks--;
+}
+
+static void unlink_if_doomed(struct kisolate_block *block, void *unlinked)
+{
+	raw_spin_lock_irq(&chains_lock);
+	if (block->doomed && is_empty(block))
+		unlink_block(block, unlinked);
+	else
+		WRITE_ONCE(block->doomed, NULL);
+	raw_spin_unlock_irq(&chains_lock);
 }
 
 static void free_block(struct kisolate_block *block)
@@ -228,8 +232,9 @@ void kisolate_shadow_trim(void)
 
 	scoped_guard(mutex, &trim_lock)
 		visit_blocks(unlink_if_doomed, &unlinked);
-	scoped_guard(raw_spinlock_irqsave, &chains_lock)
-		nr_blocks_kept = nr_blocks;
+	raw_spin_lock_irq(&chains_lock);
+	nr_blocks_kept = nr_blocks;
+	raw_spin_unlock_irq(&chains_lock);
 
 	wait_for_users();
 	while (unlinked) {
