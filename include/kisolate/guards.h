@@ -49,6 +49,8 @@
 /*
  * Puts the shadow's bucket for the address in register "from" into register "to",
  * both 32 bits wide. The multiplication is a shift that keeps its operand.
+ *
+ * checkpatch: ignore MACRO_ARG_REUSE (the arguments are strings)
  */
 #define KISOLATE_BUCKET_BITS	15
 #define __KISOLATE_BUCKET(from, to)	"imull $32, " from ", " to "\n\tshrl $17, " to "\n\t"
@@ -65,7 +67,7 @@
 	"call __kisolate_check_origin\n\t"				\
 	"addq $16, %rsp\n7706:"
 
-/* For the coverage tool: a function's indirect branches, and those with no origin guard. */
+/* For the coverage tool: a function's indirect branches, and those of unknown origin. */
 #define KISOLATE_ORIGIN_COUNTS						\
 	".pushsection .discard.kisolate_origins\n\t"			\
 	".long BRANCHES, UNTRACED\n\t"					\
