@@ -98,12 +98,44 @@ static void bind_call_out(const struct binding *binding, const struct reference 
 			  const char *name)
 {
 	const struct survey *survey = binding->survey;
+	const struct import *import =
+		&survey->imports[required(survey->module, name) - survey->module->symbols];
 	char gate[256];
 
-	if (!has_gate(&survey->imports[required(survey->module, name) - survey->module->symbols]))
+	if (!has_gate(import))
 		return;
-	snprintf(gate, sizeof(gate), "kisolate_import_%s", name);
+	snprintf(gate, sizeof(gate), "%s%s", gate_prefix(import), name);
 	point_at_function(binding->gated, reference, gate);
+}
+
+/* Modpost wants an export to name its symbol. bind_gates() removes those that it drops. */
+static void bind_export(const struct binding *binding, const struct reference *reference,
+			const struct callback *callback)
+{
+	const struct object *gated = binding->gated;
+	const Elf64_Sym *gate;
+
+	if (use_contract(binding->survey, "U", symbol_name(gated, reference->symbol))) {
+		reference->rela->r_info = 0;
+	} else if (callback) {
+		gate = required(gated, gate_name(binding->survey, callback));
+		reference->rela->r_info = ELF64_R_INFO(gate - gated->symbols, R_X86_64_64);
+	}
+}
+
+static void remove_dropped_exports(const struct object *gated)
+{
+	const unsigned int table = find_section(gated, ".rela.export_symbol");
+	Elf64_Rela *relas = (void *)section_bytes(gated, table);
+	size_t kept = 0;
+
+	if (!table)
+		return;
+	for (size_t i = 0; i < gated->sections[table].sh_size / sizeof(*relas); i++) {
+		if (relas[i].r_info)
+			relas[kept++] = relas[i];
+	}
+	gated->sections[table].sh_size = kept * sizeof(*relas);
 }
 
 static void bind_reference(const struct reference *reference, void *context)
@@ -117,6 +149,8 @@ static void bind_reference(const struct reference *reference, void *context)
 	if (!is_modules_own(binding, reference)) {
 		if (!strncmp(name, body_prefix, strlen(body_prefix)))
 			bind_body(binding, reference, atoi(name + strlen(body_prefix)));
+	} else if (is_export(gated, reference)) {
+		bind_export(binding, reference, callback);
 	} else if (symbol->st_shndx == SHN_UNDEF && reference->is_branch) {
 		bind_call_out(binding, reference, name);
 	} else if (callback && takes_address(gated, reference)) {
@@ -150,6 +184,7 @@ void bind_gates(const struct survey *survey, const struct object *gated)
 	struct binding binding = { survey, gated };
 
 	for_each_reference(gated, bind_reference, &binding);
+	remove_dropped_exports(gated);
 	bind_entry_point(&binding, "init_module");
 	bind_entry_point(&binding, "cleanup_module");
 }

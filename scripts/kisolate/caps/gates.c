@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The post-link step of a confined module. Makefile.confine runs its three commands. */
+/* The post-link step of a confined module. Makefile.confine runs its commands. */
 
 #include <err.h>
 #include <limits.h>
@@ -38,7 +38,8 @@ static void check_inputs(const char *list_path)
 	fclose(list);
 }
 
-static void plan_or_bind(const char *module_path, const char *index_path, const char *gated_path)
+static void survey_and_run(const char *command, const char *module_path, const char *index_path,
+			   const char *gated_path)
 {
 	const struct object module = open_object(module_path, false);
 	const struct object index = open_object(index_path, false);
@@ -50,6 +51,8 @@ static void plan_or_bind(const char *module_path, const char *index_path, const 
 	if (gated_path) {
 		gated = open_object(gated_path, true);
 		bind_gates(&survey, &gated);
+	} else if (!strcmp(command, "names")) {
+		print_names(&survey);
 	} else {
 		print_plan(&survey);
 	}
@@ -63,11 +66,12 @@ int main(int argc, char **argv)
 		check_input(argv[2]);
 	else if (!strcmp(command, "inputs") && argc == 4)
 		check_inputs(argv[3]);
-	else if ((!strcmp(command, "plan") && argc == 4) || (!strcmp(command, "bind") && argc == 5))
-		plan_or_bind(argv[2], argv[3], argv[4]);
+	else if (((!strcmp(command, "plan") || !strcmp(command, "names")) && argc == 4) ||
+		 (!strcmp(command, "bind") && argc == 5))
+		survey_and_run(command, argv[2], argv[3], argv[4]);
 	else
 		errx(2,
-		     "usage: inputs MODULE [LIST] | plan MODULE INDEX | bind MODULE INDEX GATED");
+		     "usage: inputs MODULE [LIST] | plan|names MODULE INDEX | bind MODULE INDEX GATED");
 
 	return complained || fflush(stdout);
 }

@@ -18,14 +18,19 @@ enum contract_kind {
 	CONTRACT_DATA		= 'V',
 	CONTRACT_PRIVATE	= 'P',
 	CONTRACT_CALLBACK	= 'C',
+	CONTRACT_REFINED	= 'R',
+	CONTRACT_ENTRY		= 'E',
+	CONTRACT_CALL_OUT	= 'O',
+	CONTRACT_UNEXPORT	= 'U',
 };
 
 struct contract {
 	enum contract_kind kind;
 	const char *name;
-	/* For a callback: its prototype's tag, and its parameters and arguments as C. */
+	/* For a call into or out of the module: its prototype's tag, and its parameters as C. */
 	unsigned int tag;
 	const char *signature;
+	bool is_used;
 	struct contract *next;
 };
 
@@ -35,19 +40,22 @@ struct import {
 	const struct contract *contract;
 	bool is_called;
 	bool is_taken;
+	bool is_refined;
 };
 
-/* A function whose address is taken. */
+/* A function whose address is taken, or that is exported. */
 struct callback {
 	const Elf64_Sym *function;
 	/* NULL if it is private to the module. */
 	const struct contract *contract;
 	/* The module has an indirect call of its prototype. */
 	bool is_called_inside;
+	bool is_exported;
 };
 
 struct survey {
 	const struct object *module;
+	struct contract *contracts;
 	/* By symbol number. */
 	struct import *imports;
 	struct callback *callbacks;
@@ -55,7 +63,13 @@ struct survey {
 };
 
 /* Complains of each import and callback that has no contract. */
-struct survey survey_module(const struct object *module, const struct contract *contracts);
+struct survey survey_module(const struct object *module, struct contract *contracts);
+
+/* The contract of that name whose kind is one of the letters in @kinds, or NULL. */
+struct contract *use_contract(const struct survey *survey, const char *kinds, const char *name);
+
+/* Whether a reference is an export. If so, the side file may have dropped it. */
+bool is_export(const struct object *object, const struct reference *reference);
 
 /* The callback whose entry is at @offset in the section of that name, or NULL. */
 struct callback *callback_at(const struct survey *survey, const char *section, long offset);
@@ -70,11 +84,19 @@ static inline bool has_gate(const struct import *import)
 		import->contract->kind == CONTRACT_DIRECT);
 }
 
-/* The name of a callback's gate, in a buffer that the next call reuses. */
+static inline const char *gate_prefix(const struct import *import)
+{
+	return import->is_refined ? "kisolate_refined_" : "kisolate_import_";
+}
+
+/* The symbol of a callback's gate, in a buffer that the next call reuses. */
 const char *gate_name(const struct survey *survey, const struct callback *callback);
 
 /* Prints the C source of the module's gates. */
 void print_plan(const struct survey *survey);
+
+/* Prints, for objcopy, the new names of the functions whose own go to their gates. */
+void print_names(const struct survey *survey);
 
 /* Rewires @gated, which is the surveyed module linked with its gates. */
 void bind_gates(const struct survey *survey, const struct object *gated);

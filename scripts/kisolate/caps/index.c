@@ -30,7 +30,8 @@ static void find_tag(const struct object *index, struct contract *callback)
 		complain(index, "the contract %s has no CFI tag", callback->name);
 
 	for (const struct contract *other = callback->next; other; other = other->next) {
-		if (other->kind == CONTRACT_CALLBACK && other->tag == callback->tag)
+		if (other->kind == callback->kind && other->kind != CONTRACT_ENTRY &&
+		    other->tag == callback->tag)
 			complain(index, "the contracts %s and %s are for the same prototype",
 				 other->name, callback->name);
 	}
@@ -47,7 +48,8 @@ struct contract *read_index(const struct object *index)
 	for (char *end = entry + size, *next; entry < end; entry = next) {
 		next = entry + strlen(entry) + 1;
 
-		if (entry[0] == CONTRACT_CALLBACK) {
+		if (entry[0] == CONTRACT_CALLBACK || entry[0] == CONTRACT_ENTRY ||
+		    entry[0] == CONTRACT_CALL_OUT) {
 			contracts = add(contracts, entry[0], strtok(entry + 1, ":"));
 			contracts->signature = strtok(NULL, "");
 			find_tag(index, contracts);

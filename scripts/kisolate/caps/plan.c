@@ -12,6 +12,9 @@ const char *gate_name(const struct survey *survey, const struct callback *callba
 {
 	static char name[256];
 
+	if (callback->is_exported)
+		return symbol_name(survey->module, callback->function);
+
 	snprintf(name, sizeof(name), "kisolate_gate_%.200s_%td",
 		 symbol_name(survey->module, callback->function), callback - survey->callbacks);
 	for (char *letter = name; *letter; letter++) {
@@ -39,14 +42,18 @@ static void print_gates(const struct survey *survey)
 {
 	for (unsigned int i = 1; i < survey->module->nr_symbols; i++) {
 		if (has_gate(&survey->imports[i]))
-			printf("IMPORT_GATE(kisolate_import_%s);\n",
+			printf("IMPORT_GATE(%s%s);\n", gate_prefix(&survey->imports[i]),
 			       survey->imports[i].contract->name);
 	}
 
 	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
 		const struct callback *callback = &survey->callbacks[i];
 
-		if (callback->contract)
+		if (callback->is_exported)
+			printf("EXPORT_GATE(kisolate_export_%u, __kisolate_body_%u, \"%s\", %s, %s);\n",
+			       i, i, gate_name(survey, callback), callback->contract->name,
+			       callback->contract->signature);
+		else if (callback->contract)
 			printf("CALLBACK_GATE(%s, __kisolate_body_%u, \"%s\", %s, %s);\n",
 			       gate_name(survey, callback), i,
 			       passing_section(survey, callback) ?: ".text",
@@ -97,7 +104,24 @@ static void print_routes(const struct survey *survey)
 
 		if (is_taken_function(import))
 			printf("\tROW(\"%s, %s%s\")\n", import->contract->name,
-			       has_gate(import) ? "kisolate_import_" : "", import->contract->name);
+			       has_gate(import) ? gate_prefix(import) : "", import->contract->name);
+	}
+	puts(");");
+}
+
+static void print_call_outs(const struct survey *survey)
+{
+	const struct contract *contract;
+
+	for (contract = survey->contracts; contract; contract = contract->next) {
+		if (contract->kind == CONTRACT_CALL_OUT && contract->is_used)
+			printf("IMPORT_GATE(kisolate_%s);\n", contract->name);
+	}
+
+	puts("TABLE(kisolate_call_outs,");
+	for (contract = survey->contracts; contract; contract = contract->next) {
+		if (contract->kind == CONTRACT_CALL_OUT && contract->is_used)
+			printf("\tROW(\"kisolate_%s\")\n", contract->name);
 	}
 	puts(");");
 }
@@ -108,4 +132,22 @@ void print_plan(const struct survey *survey)
 	print_gates(survey);
 	print_callable(survey);
 	print_routes(survey);
+	print_call_outs(survey);
+	for (const struct contract *used = survey->contracts; used; used = used->next) {
+		if (used->is_used)
+			printf("USES(\"%c%s\");\n", used->kind, used->name);
+	}
+}
+
+/* Objtool finds a function's preamble and its cold part by their names. */
+void print_names(const struct survey *survey)
+{
+	puts("# Each of these names goes to a gate.");
+	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
+		const char *name = symbol_name(survey->module, survey->callbacks[i].function);
+
+		if (survey->callbacks[i].is_exported)
+			printf("%1$s %1$s.confined\n__cfi_%1$s __cfi_%1$s.confined\n%1$s.cold %1$s.confined.cold\n",
+			       name);
+	}
 }

@@ -5,6 +5,7 @@
  * checkpatch: ignore CAMELCASE (the types of <elf.h>)
  */
 
+#include <stdio.h>
 #include <string.h>
 
 #include "gates.h"
@@ -21,6 +22,34 @@ bool takes_address(const struct object *object, const struct reference *referenc
 
 	return !reference->is_branch && strcmp(section, "_error_injection_whitelist") &&
 	       strcmp(section, "_kprobe_blacklist");
+}
+
+bool is_export(const struct object *object, const struct reference *reference)
+{
+	return !strcmp(section_name(object, reference->section), ".export_symbol");
+}
+
+struct contract *use_contract(const struct survey *survey, const char *kinds, const char *name)
+{
+	for (struct contract *contract = survey->contracts; contract; contract = contract->next) {
+		if (strchr(kinds, contract->kind) && !strcmp(contract->name, name)) {
+			contract->is_used = true;
+			return contract;
+		}
+	}
+	return NULL;
+}
+
+static const struct contract *use_prototype(const struct survey *survey, enum contract_kind kind,
+					    unsigned int tag)
+{
+	for (struct contract *contract = survey->contracts; contract; contract = contract->next) {
+		if (contract->kind == kind && contract->tag == tag) {
+			contract->is_used = true;
+			return contract;
+		}
+	}
+	return NULL;
 }
 
 static bool is_defined(const struct object *object, const Elf64_Sym *symbol)
@@ -57,25 +86,37 @@ static const Elf64_Sym *tagged_function_at(const struct object *module, unsigned
 	return NULL;
 }
 
-static void note_callback(struct survey *survey, const Elf64_Sym *symbol, long offset)
+static struct callback *note_callback(struct survey *survey, const Elf64_Sym *symbol, long offset)
 {
 	const struct object *module = survey->module;
 	const Elf64_Sym *function;
+	struct callback *callback;
 
 	offset += symbol->st_value;
 	function = tagged_function_at(module, symbol->st_shndx, offset);
-	if (function && !callback_at(survey, section_name(module, symbol->st_shndx), offset))
-		survey->callbacks[survey->nr_callbacks++].function = function;
+	if (!function)
+		return NULL;
+
+	callback = callback_at(survey, section_name(module, symbol->st_shndx), offset);
+	if (!callback) {
+		callback = &survey->callbacks[survey->nr_callbacks++];
+		callback->function = function;
+	}
+	return callback;
 }
 
-static void check_export(const struct object *module, const struct reference *export)
+static void note_export(struct survey *survey, const struct reference *export)
 {
-	const Elf64_Sym *function = tagged_function_at(module, export->symbol->st_shndx,
-						       export->symbol->st_value + export->offset);
+	struct callback *callback;
 
-	if (function)
-		complain(module, "it exports %s, and a confined module cannot export functions",
-			 symbol_name(module, function));
+	if (use_contract(survey, "U", symbol_name(survey->module, export->symbol)))
+		return;
+
+	callback = note_callback(survey, export->symbol, export->offset);
+	if (callback) {
+		callback->function = export->symbol;
+		callback->is_exported = true;
+	}
 }
 
 static void note_reference(const struct reference *reference, void *context)
@@ -88,8 +129,8 @@ static void note_reference(const struct reference *reference, void *context)
 		import->is_called |= reference->is_branch;
 		import->is_taken |= !reference->is_branch;
 	} else if (is_defined(module, reference->symbol) && takes_address(module, reference)) {
-		if (!strcmp(section_name(module, reference->section), ".export_symbol"))
-			check_export(module, reference);
+		if (is_export(module, reference))
+			note_export(survey, reference);
 		else
 			note_callback(survey, reference->symbol, reference->offset);
 	}
@@ -106,20 +147,20 @@ static void note_indirect_call(const struct reference *trap, void *context)
 
 	memcpy(&negated_tag, section_bytes(module, trap->symbol->st_shndx) +
 	       trap->symbol->st_value + trap->offset - TRAP_TO_TAG, sizeof(negated_tag));
+	use_prototype(survey, CONTRACT_CALL_OUT, -negated_tag);
 	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
 		if (function_tag(module, survey->callbacks[i].function) == -negated_tag)
 			survey->callbacks[i].is_called_inside = true;
 	}
 }
 
-static void match_import(const struct object *module, const char *name, struct import *import,
-			 const struct contract *contract)
+static void match_import(const struct survey *survey, const char *name, struct import *import)
 {
-	while (contract && (contract->kind == CONTRACT_CALLBACK ||
-			    contract->kind == CONTRACT_PRIVATE || strcmp(contract->name, name)))
-		contract = contract->next;
+	const struct contract *contract = use_contract(survey, "IDHSV", name);
+	const struct object *module = survey->module;
 
 	import->contract = contract;
+	import->is_refined = use_contract(survey, "R", name);
 	if (!contract)
 		complain(module, "the import %s has no contract", name);
 	else if (contract->kind == CONTRACT_DATA && import->is_called)
@@ -129,30 +170,39 @@ static void match_import(const struct object *module, const char *name, struct i
 			 name);
 }
 
-static void match_callback(const struct object *module, struct callback *callback,
-			   const struct contract *contracts)
+static void match_callback(const struct survey *survey, struct callback *callback)
 {
+	const struct object *module = survey->module;
 	const char *name = symbol_name(module, callback->function);
-	bool is_private = false;
+	const unsigned int tag = function_tag(module, callback->function);
+	char entry[256];
 
-	for (const struct contract *contract = contracts; contract; contract = contract->next) {
-		if (contract->kind == CONTRACT_CALLBACK &&
-		    contract->tag == function_tag(module, callback->function))
-			callback->contract = contract;
-		is_private |= contract->kind == CONTRACT_PRIVATE && !strcmp(contract->name, name);
+	snprintf(entry, sizeof(entry), "entry_%s", name);
+	callback->contract = use_contract(survey, "E", entry);
+	if (callback->contract) {
+		if (callback->contract->tag != tag)
+			complain(module, "the ENTRY() of %s does not match its prototype", name);
+		return;
+	}
+	if (callback->is_exported) {
+		complain(module, "the export %s has no contract; give it an ENTRY(), or UNEXPORT() it",
+			 name);
+		return;
 	}
 
 	/* If the kernel knows the prototype, the function keeps its gate. */
-	if (!callback->contract && !is_private)
+	callback->contract = use_prototype(survey, CONTRACT_CALLBACK, tag);
+	if (!callback->contract && !use_contract(survey, "P", name))
 		complain(module,
 			 "the callback %s has no contract for its prototype; if only the module calls it, list it with PRIVATE()",
 			 name);
 }
 
-struct survey survey_module(const struct object *module, const struct contract *contracts)
+struct survey survey_module(const struct object *module, struct contract *contracts)
 {
 	struct survey survey = {
 		.module = module,
+		.contracts = contracts,
 		.imports = allocate(module->nr_symbols, sizeof(*survey.imports)),
 		.callbacks = allocate(module->nr_symbols, sizeof(*survey.callbacks)),
 	};
@@ -170,10 +220,9 @@ struct survey survey_module(const struct object *module, const struct contract *
 		struct import *import = &survey.imports[i];
 
 		if (import->is_called || import->is_taken)
-			match_import(module, symbol_name(module, &module->symbols[i]), import,
-				     contracts);
+			match_import(&survey, symbol_name(module, &module->symbols[i]), import);
 	}
 	for (unsigned int i = 0; i < survey.nr_callbacks; i++)
-		match_callback(module, &survey.callbacks[i], contracts);
+		match_callback(&survey, &survey.callbacks[i]);
 	return survey;
 }

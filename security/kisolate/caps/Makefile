@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
-obj-y := api.o caps.o check.o extent.o facts.o held.o principal.o refuse.o shadow.o store.o \
-	 sweep.o thunk.o
+obj-y := api.o caps.o check.o extent.o facts.o formats.o held.o principal.o rbtree.o refuse.o \
+	 shadow.o store.o sweep.o thunk.o
 
 # The tracers' and the sanitizers' own indirect calls and frees come through here.
 CFLAGS_REMOVE_check.o	:= $(CC_FLAGS_FTRACE)

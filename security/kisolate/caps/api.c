@@ -22,7 +22,7 @@ int __kisolate_principal_create(void *name, size_t size)
 
 	if (!size || !kisolate_has_ref(creator, KISOLATE_REF_kmalloc, (unsigned long)name) ||
 	    size > ksize(name))
-		kisolate_refuse_ref(KISOLATE_REF_kmalloc, name);
+		kisolate_refuse_ref(KISOLATE_REF_kmalloc, "kmalloc", name);
 	else if (!kisolate_has_write(creator, name, size))
 		kisolate_refuse_write(name, size);
 
@@ -59,7 +59,7 @@ void __kisolate_principal_switch(const void *name)
 	struct kisolate_principal *acting = kisolate_current_principal(), *wanted = named(name);
 
 	if (!wanted || (wanted != acting && acting->role >= KISOLATE_ROLE_INSTANCE))
-		kisolate_refuse_ref(KISOLATE_REF_name, name);
+		kisolate_refuse_ref(KISOLATE_REF_name, "name", name);
 	if (wanted)
 		kisolate_act_as(wanted);
 }
@@ -70,7 +70,7 @@ void __kisolate_principal_global(const void *name)
 	struct kisolate_principal *acting = kisolate_current_principal();
 
 	if (named(name) != acting)
-		kisolate_refuse_ref(KISOLATE_REF_name, name);
+		kisolate_refuse_ref(KISOLATE_REF_name, "name", name);
 	kisolate_act_as(&kisolate_confinement_of(acting)->global);
 }
 EXPORT_SYMBOL(__kisolate_principal_global);

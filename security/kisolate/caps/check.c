@@ -10,12 +10,10 @@
 #include "extent.h"
 #include "frame.h"
 #include "refuse.h"
+#include "span.h"
 
 DEFINE_PER_CPU(u32, kisolate_writer) = KISOLATE_NO_WRITER;
 EXPORT_PER_CPU_SYMBOL(kisolate_writer);
-
-EXPORT_SYMBOL(__kisolate_check_store);
-EXPORT_SYMBOL(__kisolate_check_origin);
 
 /* For thunk.S, which has no asm-offsets of its own. */
 const unsigned long kisolate_frame_offset = offsetof(struct task_struct, kisolate_frame);
@@ -35,18 +33,48 @@ struct kisolate_origin_site {
 	const void *slot;
 };
 
-static bool within(unsigned long address, size_t size, unsigned long start, size_t room)
+bool kisolate_reaches(const struct kisolate_principal *principal, u32 entry)
 {
-	return size <= room && address - start <= room - size;
+	const struct kisolate_frame *frame = current->kisolate_frame;
+	enum kisolate_reach reach = KISOLATE_REACH_OWN;
+	const struct kisolate_principal *holder;
+
+	if (principal->role == KISOLATE_ROLE_GLOBAL)
+		reach = KISOLATE_REACH_ALL;
+	else if (frame && frame->principal == principal)
+		reach = frame->reach;
+	if (reach == KISOLATE_REACH_OWN)
+		return false;
+
+	holder = kisolate_holder_within(principal->shared, entry);
+	return holder && (reach == KISOLATE_REACH_ALL ||
+			  (principal->group && holder->group == principal->group));
+}
+
+static noinline bool is_in_pages(const struct kisolate_loan *loan, unsigned long address,
+				 size_t size)
+{
+	struct page **pages = (struct page **)loan->start;
+
+	for (size_t i = 0; i < loan->size; i++) {
+		if (lies_within(address, size, (unsigned long)page_address(pages[i]), PAGE_SIZE))
+			return true;
+	}
+	return false;
 }
 
 static bool is_lent(const struct kisolate_frame *frame, unsigned long address, size_t size)
 {
 	for (const struct kisolate_loan *loan = frame->loans; loan < frame->loans + frame->nr_loans;
 	     loan++) {
-		if (within(address, size, loan->start, loan->size) &&
-		    (!loan->type || kisolate_has_ref(frame->principal, loan->type, loan->key)))
+		if (unlikely(loan->type == KISOLATE_PAGE_LIST)) {
+			if (is_in_pages(loan, address, size))
+				return true;
+		} else if (lies_within(address, size, loan->start, loan->size) &&
+			   (!loan->type ||
+			    kisolate_has_ref(frame->principal, loan->type, loan->key))) {
 			return true;
+		}
 	}
 	return false;
 }
@@ -64,11 +92,23 @@ bool kisolate_may_write(const void *start, size_t size, const void *stack_floor)
 	own_stack = frame->stack_top - sizeof(long) - floor;
 
 	return !frame->principal ||
-	       (own_stack < THREAD_SIZE && within(address, size, floor, own_stack)) ||
+	       (own_stack < THREAD_SIZE && lies_within(address, size, floor, own_stack)) ||
 	       is_lent(frame, address, size) || kisolate_has_write(frame->principal, start, size) ||
 	       kisolate_in_extent(frame->principal, start, size);
 }
 EXPORT_SYMBOL(kisolate_may_write);
+
+/* set_current_state() writes these in line. */
+static bool is_own_task_state(unsigned long address, size_t size)
+{
+#ifdef CONFIG_DEBUG_ATOMIC_SLEEP
+	if (lies_within(address, size, (unsigned long)&current->task_state_change,
+			sizeof(current->task_state_change)))
+		return in_task();
+#endif
+	return lies_within(address, size, (unsigned long)&current->__state,
+			   sizeof(current->__state)) && in_task();
+}
 
 void kisolate_check_store(const struct kisolate_store_site *site)
 {
@@ -79,14 +119,17 @@ void kisolate_check_store(const struct kisolate_store_site *site)
 		start = kisolate_in_space(KISOLATE_SPACE_PORTS, (u16)site->address);
 	} else if (site->request & KISOLATE_STORE_PER_CPU) {
 		/* Every inline that disables preemption or bottom halves writes this. */
-		if (within(site->address, size, (unsigned long)&pcpu_hot.preempt_count,
-			   sizeof(pcpu_hot.preempt_count)))
+		if (lies_within(site->address, size, (unsigned long)&pcpu_hot.preempt_count,
+				sizeof(pcpu_hot.preempt_count)))
+			return;
+		if (current->kisolate_frame && is_lent(current->kisolate_frame, site->address, size))
 			return;
 		/* All CPUs' copies have the same holders, so a migration does no harm. */
 		start += this_cpu_read(this_cpu_off);
 	}
 
-	if (!kisolate_may_write(start, size, site + 1))
+	if (!kisolate_may_write(start, size, site + 1) &&
+	    !is_own_task_state((unsigned long)start, size))
 		kisolate_refuse_write_at(site->ip, start, size);
 }
 
@@ -117,7 +160,7 @@ noinstr void kisolate_check_origin(const struct kisolate_origin_site *site)
 	writer = kisolate_writer_of(site->slot, sizeof(void *));
 	allowed = !writer || kisolate_may_call(writer, site->target) ||
 		  kisolate_report_origin(site->ip, writer, site->target);
-	preempt_enable_no_resched_notrace();
+	preempt_enable_notrace();
 	BUG_ON(!allowed);
 	instrumentation_end();
 }

@@ -4,6 +4,8 @@
 #include <linux/export.h>
 
 #include "extent.h"
+#include "frame.h"
+#include "span.h"
 
 bool kisolate_give_extent(const struct kisolate_principal *to, const void *start, u32 extent)
 {
@@ -48,9 +50,8 @@ static __always_inline struct extent nearest_extent(unsigned long address)
 static __always_inline bool covers(const struct kisolate_principal *principal,
 				   const struct extent *extent, unsigned long address, size_t size)
 {
-	const size_t room = extent->entry & KISOLATE_EXTENT_SIZE;
-
-	return extent->slot && size <= room && address - extent->start <= room - size &&
+	return extent->slot &&
+	       lies_within(address, size, extent->start, extent->entry & KISOLATE_EXTENT_SIZE) &&
 	       kisolate_may_use(principal, extent->entry);
 }
 

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What contracts need to know, and the kernel does not tell modules. */
 
+#include <linux/device.h>
 #include <linux/export.h>
+#include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include <asm/sections.h>
 
+#include "../../../mm/slab.h"
 #include "facts.h"
 #include "frame.h"
 
@@ -23,6 +26,37 @@ size_t kisolate_size_of(const void *object)
 	return size;
 }
 EXPORT_SYMBOL(kisolate_size_of);
+
+struct kmem_cache *kisolate_cache_of(const void *address, size_t *offset)
+{
+	struct slab *slab = virt_addr_valid(address) ? virt_to_slab(address) : NULL;
+
+	if (!slab)
+		return NULL;
+	if (offset)
+		*offset = address - (kfence_object_start(address) ?:
+				     nearest_obj(slab->slab_cache, slab, (void *)address));
+	return slab->slab_cache;
+}
+EXPORT_SYMBOL(kisolate_cache_of);
+
+const char *kisolate_cache_name(const struct kmem_cache *cache)
+{
+	return cache->name;
+}
+
+bool kisolate_is_module(const struct module *mod)
+{
+	guard(preempt)();
+	return __module_address((unsigned long)mod) == mod;
+}
+EXPORT_SYMBOL(kisolate_is_module);
+
+int kisolate_on_unbind(struct device *dev, void (*action)(void *dev))
+{
+	return devm_add_action(dev, action, dev);
+}
+EXPORT_SYMBOL(kisolate_on_unbind);
 
 bool kisolate_callbacks_are_sound(const void *object, size_t size)
 {

@@ -4,11 +4,12 @@
 #define _KISOLATE_CAPS_FRAME_H
 
 #include <kisolate/task.h>
+#include <linux/wait.h>
 
 #include "store.h"
 
 /* Gates have the layouts of this directory's headers compiled in. */
-#define KISOLATE_GATES_VERSION	1
+#define KISOLATE_GATES_VERSION	2
 #define KISOLATE_GATES_SECTION	".kisolate_gates"
 
 /**
@@ -28,7 +29,8 @@ struct kisolate_gates {
  * @start: the first byte
  * @size: how many
  * @key: that of the REF with which the loan ends early
- * @type: that REF's type, or KISOLATE_NO_REF
+ * @type: that REF's type, or KISOLATE_NO_REF; with KISOLATE_PAGE_LIST, @start is an array of
+ *	@size pages
  */
 struct kisolate_loan {
 	unsigned long start;
@@ -37,25 +39,46 @@ struct kisolate_loan {
 	enum kisolate_ref type;
 };
 
-#define KISOLATE_MAX_LOANS 4
+#define KISOLATE_MAX_LOANS 8
+
+enum __packed kisolate_reach {
+	/* Its own and the shared principal's. */
+	KISOLATE_REACH_OWN,
+	KISOLATE_REACH_GROUP,
+	KISOLATE_REACH_ALL,
+};
 
 /**
  * struct kisolate_frame - One call into a module. It lies above @stack_top, on the same stack.
  * @stack_top: the stack pointer as the gate calls
  * @principal: whom the module acts as, or NULL if it is not confined
  * @entered_as: what @principal was at first
+ * @gate: the gate, for reports
  * @outer: the task's frame before this one
  * @outer_writer: its writer then
  * @nr_loans: entries in @loans
+ * @reach: whose capabilities @principal may use
+ * @shares_allocations: what it allocates is the shared principal's
+ * @is_waiting: @waiter is in use
+ * @callee: where the indirect call that is being routed leads
+ * @wait_queue: the queue of @waiter
+ * @waiter: stands in that queue for the module's own entry, which the module can write
  * @loans: the caller's buffers
  */
 struct kisolate_frame {
 	unsigned long stack_top;
 	struct kisolate_principal *principal;
 	struct kisolate_principal *entered_as;
+	const void *gate;
 	struct kisolate_frame *outer;
 	u32 outer_writer;
-	unsigned int nr_loans;
+	u8 nr_loans;
+	enum kisolate_reach reach;
+	bool shares_allocations;
+	bool is_waiting;
+	const void *callee;
+	struct wait_queue_head *wait_queue;
+	struct wait_queue_entry waiter;
 	struct kisolate_loan loans[KISOLATE_MAX_LOANS];
 };
 
@@ -75,6 +98,16 @@ static __always_inline void kisolate_act_as(struct kisolate_principal *principal
 {
 	current->kisolate_frame->principal = principal;
 	kisolate_set_writer(principal->writer);
+}
+
+/* Whether @principal may use @entry, which is neither its own nor the shared principal's. */
+bool kisolate_reaches(const struct kisolate_principal *principal, u32 entry);
+
+static __always_inline bool kisolate_may_use(const struct kisolate_principal *principal, u32 entry)
+{
+	return !((entry ^ principal->writer) & KISOLATE_ENTRY_ID) ||
+	       !((entry ^ principal->shared->writer) & KISOLATE_ENTRY_ID) ||
+	       (entry && kisolate_reaches(principal, entry));
 }
 
 /**
@@ -105,6 +138,11 @@ bool kisolate_may_call(const struct kisolate_principal *principal, const void *t
  * Return: the principal, or NULL.
  */
 struct kisolate_principal *kisolate_writer_of(const void *start, size_t size);
+
+/**
+ * kisolate_stop_waiting() - Take the current frame out of its wait queue, if it is in one.
+ */
+void kisolate_stop_waiting(void);
 
 /* For thunk.S. */
 struct kisolate_store_site;

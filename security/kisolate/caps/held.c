@@ -143,18 +143,22 @@ void kisolate_release(enum kisolate_ref type, void *object, size_t size)
 }
 EXPORT_SYMBOL(kisolate_release);
 
-static bool is_held(u32 entry, u16 bytes, void *unused)
-{
-	return kisolate_is_held_type(kisolate_entry_type(entry)) &&
-	       bytes & BIT(kisolate_entry_offset(entry));
-}
-
 void kisolate_check_none_held(const void *start, size_t size)
 {
-	if (kisolate_find_entry(start, size, is_held, NULL))
+	if (kisolate_is_any_held(start, size))
 		kisolate_refuse_argument(start, "the core still holds a part of it");
 }
 EXPORT_SYMBOL(kisolate_check_none_held);
+
+void kisolate_stop_waiting(void)
+{
+	struct kisolate_frame *frame = current->kisolate_frame;
+
+	if (frame->is_waiting)
+		finish_wait(frame->wait_queue, &frame->waiter);
+	frame->is_waiting = false;
+}
+EXPORT_SYMBOL(kisolate_stop_waiting);
 
 /* Work items and timers */
 
@@ -290,6 +294,14 @@ bool kisolate_cancel_work_sync(struct work_struct *work)
 	return STOP(parts, cancel_work_sync(work));
 }
 EXPORT_SYMBOL(kisolate_cancel_work_sync);
+
+bool kisolate_flush_work(struct work_struct *work)
+{
+	const struct part parts[] = { work_part(work) };
+
+	return STOP(parts, flush_work(work));
+}
+EXPORT_SYMBOL(kisolate_flush_work);
 
 bool kisolate_cancel_delayed_work_sync(struct delayed_work *work)
 {

@@ -45,6 +45,7 @@ void kisolate_check_none_held(const void *start, size_t size);
 bool kisolate_queue_work(int cpu, struct workqueue_struct *queue, struct work_struct *work);
 bool kisolate_queue_delayed_work(int cpu, struct workqueue_struct *queue,
 				 struct delayed_work *work, unsigned long delay);
+bool kisolate_flush_work(struct work_struct *work);
 bool kisolate_cancel_work_sync(struct work_struct *work);
 bool kisolate_cancel_delayed_work_sync(struct delayed_work *work);
 int kisolate_mod_timer(struct timer_list *timer, unsigned long expires);

@@ -15,8 +15,15 @@
 /* A sweep reads the whole shadow, so it waits for this many lingering principals. */
 #define SWEEP_BATCH 256
 
+/* Any user can open sockets. The last numbers are kept for modules that have few principals. */
+#define RESERVED_IDS	2048
+#define FEW_PRINCIPALS	256
+
 struct kisolate_principal *kisolate_principals[KISOLATE_NR_IDS];
 EXPORT_SYMBOL(kisolate_principals);
+
+u32 kisolate_shared_writers[KISOLATE_NR_IDS];
+EXPORT_SYMBOL(kisolate_shared_writers);
 
 static DEFINE_IDA(ids);
 static DEFINE_MUTEX(principals_lock);
@@ -24,13 +31,18 @@ static atomic_t nr_retired;
 
 static int enrol(struct kisolate_principal *principal, struct kisolate_principal *shared)
 {
-	const int id = ida_alloc_range(&ids, 1, KISOLATE_NR_IDS - 1, GFP_KERNEL);
+	struct kisolate_confinement *confinement =
+		container_of(shared, struct kisolate_confinement, shared);
+	const int kept = confinement->nr_principals < FEW_PRINCIPALS ? 0 : RESERVED_IDS;
+	const int id = ida_alloc_range(&ids, 1, KISOLATE_NR_IDS - 1 - kept, GFP_KERNEL);
 
 	if (id < 0)
 		return id;
 
+	confinement->nr_principals++;
 	principal->writer = id << KISOLATE_ENTRY_ID_SHIFT | KISOLATE_ENTRY_BYTES;
 	principal->shared = shared;
+	kisolate_shared_writers[id] = shared->writer;
 	/* Readers take no lock, and must see the principal filled in. */
 	smp_store_release(&kisolate_principals[id], principal);
 	return 0;
@@ -127,6 +139,8 @@ static struct kisolate_principal *spare_or_new(struct kisolate_confinement *conf
 	return principal;
 }
 
+static void collect_instances(void);
+
 struct kisolate_principal *kisolate_instance_create(struct kisolate_principal *shared,
 						    void *instance, const char *label)
 {
@@ -135,11 +149,16 @@ struct kisolate_principal *kisolate_instance_create(struct kisolate_principal *s
 
 	guard(mutex)(&principals_lock);
 	principal = spare_or_new(confinement);
+	if (principal == ERR_PTR(-ENOSPC)) {
+		collect_instances();
+		principal = spare_or_new(confinement);
+	}
 	if (IS_ERR(principal))
 		return principal;
 
 	principal->role = KISOLATE_ROLE_INSTANCE;
 	principal->instance = instance;
+	principal->group = NULL;
 	strscpy(principal->label, label);
 	list_add_tail(&principal->node, &confinement->instances);
 	return principal;
@@ -172,11 +191,10 @@ static void mark_seen(u32 *slot, void *unused)
 		holder_of(entry)->unseen = false;
 }
 
-void kisolate_instances_collect(void)
+static void collect_instances(void)
 {
 	struct kisolate_principal *principal;
 
-	guard(mutex)(&principals_lock);
 	for (unsigned int id = 1; id < KISOLATE_NR_IDS; id++) {
 		principal = READ_ONCE(kisolate_principals[id]);
 		if (principal)
@@ -192,6 +210,12 @@ void kisolate_instances_collect(void)
 			list_move(&principal->node, &kisolate_confinement_of(principal)->instances);
 		}
 	}
+}
+
+void kisolate_instances_collect(void)
+{
+	guard(mutex)(&principals_lock);
+	collect_instances();
 }
 
 struct count {

@@ -30,7 +30,8 @@ enum kisolate_role {
  * @role: which sort it is
  * @shared: the module's shared principal
  * @instance: what it was made for
- * @label: that, for reports
+ * @group: a contract may let instances for which this is the same reach each other
+ * @label: @instance, for reports
  * @node: in the module's list, where spare ones come first
  * @unseen: for the sweep
  * @rcu: for freeing
@@ -40,6 +41,7 @@ struct kisolate_principal {
 	enum kisolate_role role;
 	struct kisolate_principal *shared;
 	void *instance;
+	const void *group;
 	char label[32];
 	struct list_head node;
 	bool unseen;
@@ -51,6 +53,7 @@ struct kisolate_principal {
  * @shared: the shared one
  * @global: the global one
  * @instances: the others
+ * @nr_principals: how many it has in all
  * @domain: the module
  * @gates: what its gates say of it
  * @rcu: for freeing
@@ -59,6 +62,7 @@ struct kisolate_confinement {
 	struct kisolate_principal shared;
 	struct kisolate_principal global;
 	struct list_head instances;
+	unsigned int nr_principals;
 	struct kisolate_domain *domain;
 	const struct kisolate_gates *gates;
 	struct rcu_head rcu;
@@ -66,6 +70,9 @@ struct kisolate_confinement {
 
 /* By number. Another module's principal stays while preemption is disabled. */
 extern struct kisolate_principal *kisolate_principals[KISOLATE_NR_IDS];
+
+/* By number, for store checks: the writer of the principal's shared principal. */
+extern u32 kisolate_shared_writers[KISOLATE_NR_IDS];
 
 static inline struct kisolate_confinement *
 kisolate_confinement_of(const struct kisolate_principal *principal)
@@ -82,14 +89,6 @@ kisolate_holder_within(const struct kisolate_principal *shared, u32 entry)
 	guard(preempt_notrace)();
 	holder = READ_ONCE(kisolate_principals[kisolate_entry_id(entry)]);
 	return holder && holder->shared == shared ? holder : NULL;
-}
-
-static __always_inline bool kisolate_may_use(const struct kisolate_principal *principal, u32 entry)
-{
-	return !((entry ^ principal->writer) & KISOLATE_ENTRY_ID) ||
-	       !((entry ^ principal->shared->writer) & KISOLATE_ENTRY_ID) ||
-	       (principal->role == KISOLATE_ROLE_GLOBAL &&
-		kisolate_holder_within(principal->shared, entry));
 }
 
 /**

@@ -7,36 +7,76 @@
 #include <linux/types.h>
 
 /*
- * Gates hold these numbers, so a new type goes at the end of its list, and
- * KISOLATE_GATES_VERSION changes if another one moves.
- *
- * checkpatch: ignore COMPLEX_MACRO (the lists expand to enumerators)
- * checkpatch: ignore MACRO_ARG_REUSE (likewise)
+ * Gates hold these numbers, so KISOLATE_GATES_VERSION changes if one moves. A subsystem's
+ * contracts number their own types, from the start of their range.
  */
-#define KISOLATE_ADDRESS_REFS(type)						\
-	type(kmalloc) type(vmalloc) type(page_frag) type(iomem) type(dma_buffer)	\
-	type(call) type(name) type(irq) type(irq_handler)
-
-/* Structures that the core links into its lists, while they lie in a module's memory. */
-#define KISOLATE_HELD_REFS(type)						\
-	type(work_struct) type(work_delay) type(timer_list) type(napi_struct)	\
-	type(pci_driver) type(target_type)
-
-/* Other structures. */
-#define KISOLATE_STRUCT_REFS(type)						\
-	type(mutex) type(page) type(device) type(pci_dev) type(net_device)	\
-	type(netdev_queue) type(sk_buff) type(own_skb) type(frags_skb)		\
-	type(dm_target) type(bio)
-
-#define KISOLATE_REF_NAME(type) KISOLATE_REF_##type,
-
 enum kisolate_ref {
 	KISOLATE_NO_REF,
-	KISOLATE_ADDRESS_REFS(KISOLATE_REF_NAME)
+
+	/* These are for an address. */
+	KISOLATE_REF_kmalloc,
+	KISOLATE_REF_vmalloc,
+	KISOLATE_REF_page_frag,
+	KISOLATE_REF_iomem,
+	KISOLATE_REF_dma_buffer,
+	KISOLATE_REF_call,
+	KISOLATE_REF_name,
+	KISOLATE_REF_irq,
+	KISOLATE_REF_irq_handler,
+
+	/* No REF, but a sort of loan. */
+	KISOLATE_PAGE_LIST = 0xfe,
+
+	/* Structures that the core links into its lists, while they lie in a module's memory. */
 	KISOLATE_BEFORE_HELD_REFS = 0xff,
-	KISOLATE_HELD_REFS(KISOLATE_REF_NAME)
+	KISOLATE_REF_work_struct,
+	KISOLATE_REF_work_delay,
+	KISOLATE_REF_timer_list,
+	KISOLATE_REF_napi_struct,
+	KISOLATE_REF_pci_driver,
+	KISOLATE_REF_target_type,
+	KISOLATE_REF_mempool,
+
+	KISOLATE_NIC_HELD_REFS		= 0x120,
+	KISOLATE_SOUND_HELD_REFS	= 0x130,
+	KISOLATE_BIO_HELD_REFS		= 0x140,
+	KISOLATE_DM_HELD_REFS		= 0x150,
+	KISOLATE_SOCKET_HELD_REFS	= 0x160,
+	KISOLATE_RDS_HELD_REFS		= 0x170,
+	KISOLATE_NVME_HELD_REFS		= 0x180,
+	KISOLATE_EXTERNAL_HELD_REFS	= 0x1e0,
+
+	/* Other structures. */
 	KISOLATE_BEFORE_STRUCT_REFS = 0x1ff,
-	KISOLATE_STRUCT_REFS(KISOLATE_REF_NAME)
+	KISOLATE_REF_mutex,
+	KISOLATE_REF_page,
+	KISOLATE_REF_device,
+	KISOLATE_REF_pci_dev,
+	KISOLATE_REF_net_device,
+	KISOLATE_REF_netdev_queue,
+	KISOLATE_REF_sk_buff,
+	KISOLATE_REF_own_skb,
+	KISOLATE_REF_frags_skb,
+	KISOLATE_REF_dm_target,
+	KISOLATE_REF_bio,
+	KISOLATE_REF_rw_semaphore,
+	KISOLATE_REF_wait_queue,
+	KISOLATE_REF_swait_queue,
+	KISOLATE_REF_workqueue,
+	KISOLATE_REF_kmem_cache,
+	KISOLATE_REF_made_mempool,
+	KISOLATE_REF_seq_file,
+
+	KISOLATE_NIC_REFS		= 0x240,
+	KISOLATE_SOUND_REFS		= 0x260,
+	KISOLATE_BIO_REFS		= 0x280,
+	KISOLATE_DM_REFS		= 0x2a0,
+	KISOLATE_SOCKET_REFS		= 0x2c0,
+	KISOLATE_RDS_REFS		= 0x2e0,
+	KISOLATE_NVME_REFS		= 0x300,
+
+	/* For side files of modules from outside the kernel, up to 0x7ff. */
+	KISOLATE_EXTERNAL_REFS		= 0x700,
 };
 
 static inline bool kisolate_is_held_type(unsigned int type)

@@ -7,28 +7,17 @@
 
 #include <linux/bug.h>
 #include <linux/export.h>
+#include <linux/sched/task_stack.h>
 #include <linux/string_choices.h>
 
 #include "core/domain.h"
 #include "core/report.h"
+#include "facts.h"
 #include "frame.h"
 #include "refuse.h"
 
 #define NAME_SIZE	(MODULE_NAME_LEN + sizeof_field(struct kisolate_principal, label) + 4)
 #define PHRASE_SIZE	64
-
-#define NAME_CASE(type) case KISOLATE_REF_##type: return #type;
-
-static const char *ref_name(enum kisolate_ref type)
-{
-	switch (type) {
-	KISOLATE_ADDRESS_REFS(NAME_CASE)
-	KISOLATE_HELD_REFS(NAME_CASE)
-	KISOLATE_STRUCT_REFS(NAME_CASE)
-	default:
-		return "unknown";
-	}
-}
 
 static const char *describe(char *text, const struct kisolate_principal *principal)
 {
@@ -50,6 +39,41 @@ static bool is_anyones(u32 entry, u16 bytes, void *unused)
 {
 	return kisolate_entry_bytes(entry) & bytes ||
 	       (kisolate_entry_type(entry) && bytes & BIT(kisolate_entry_offset(entry)));
+}
+
+static void describe_object(char *text, size_t size, const struct kisolate_violation *violation)
+{
+	const void *target = (void *)violation->target;
+	size_t offset;
+	const struct kmem_cache *cache = kisolate_cache_of(target, &offset);
+
+	if (cache)
+		snprintf(text, size, "offset %zu of a %s object", offset, kisolate_cache_name(cache));
+	else if (object_is_on_stack(target))
+		strscpy(text, "a buffer on a caller's stack", size);
+	else
+		strscpy(text, "it", size);
+}
+
+/* What is missing had to come with the callback that is running, or from an import. */
+static void point_at_contract(char *text, size_t size, const struct kisolate_violation *violation)
+{
+	const struct kisolate_frame *frame = current->kisolate_frame;
+	char object[PHRASE_SIZE];
+
+	describe_object(object, sizeof(object), violation);
+	if (!frame)
+		strscpy(text, "the function that was called has no gate", size);
+	else if (violation->kind == KISOLATE_KIND_CALL)
+		strscpy(text, "a CALL_OUT() for its prototype has to vouch for it", size);
+	else
+		snprintf(text, size, "the contract in %ps, or of an import, has to give %s",
+			 frame->gate, object);
+}
+
+static void point_at_rule(char *text, size_t size, const struct kisolate_violation *violation)
+{
+	snprintf(text, size, "the contract in %ps has this rule", (void *)violation->ip);
 }
 
 /* The owner is whoever holds something at @key. Returns whether to go on. */
@@ -84,6 +108,7 @@ void kisolate_refuse_write_at(unsigned long ip, const void *start, size_t size)
 		.attempted = attempted,
 		.target = (unsigned long)start,
 		.rule = "the principal lacks WRITE for these bytes",
+		.explain = point_at_contract,
 	};
 
 	if (port <= U16_MAX) {
@@ -102,30 +127,32 @@ void kisolate_refuse_write(const void *start, size_t size)
 }
 EXPORT_SYMBOL(kisolate_refuse_write);
 
-void kisolate_refuse_ref(enum kisolate_ref type, const void *object)
+static void refuse_use(unsigned long ip, const void *object, unsigned long key, const char *rule,
+		       typeof(point_at_contract) *explain)
 {
-	char rule[PHRASE_SIZE];
-
-	snprintf(rule, sizeof(rule), "the principal lacks REF(%s) for it", ref_name(type));
 	refuse(&(struct kisolate_violation){
 		.kind = KISOLATE_KIND_REF,
-		.ip = _RET_IP_,
+		.ip = ip,
 		.attempted = "use of",
 		.target = (unsigned long)object,
 		.rule = rule,
-	}, kisolate_ref_key(type, object));
+		.explain = explain,
+	}, key);
+}
+
+void kisolate_refuse_ref(enum kisolate_ref type, const char *name, const void *object)
+{
+	char rule[PHRASE_SIZE];
+
+	snprintf(rule, sizeof(rule), "the principal lacks REF(%s) for it",
+		 name + str_has_prefix(name, "KISOLATE_REF_"));
+	refuse_use(_RET_IP_, object, kisolate_ref_key(type, object), rule, point_at_contract);
 }
 EXPORT_SYMBOL(kisolate_refuse_ref);
 
 void kisolate_refuse_argument(const void *object, const char *rule)
 {
-	refuse(&(struct kisolate_violation){
-		.kind = KISOLATE_KIND_REF,
-		.ip = _RET_IP_,
-		.attempted = "use of",
-		.target = (unsigned long)object,
-		.rule = rule,
-	}, (unsigned long)object);
+	refuse_use(_RET_IP_, object, (unsigned long)object, rule, point_at_rule);
 }
 EXPORT_SYMBOL(kisolate_refuse_argument);
 
@@ -137,6 +164,7 @@ void kisolate_refuse_call(unsigned long ip, const void *target)
 		.attempted = "call to",
 		.target = (unsigned long)target,
 		.rule = "the principal lacks CALL for it",
+		.explain = point_at_contract,
 	}, 0);
 }
 EXPORT_SYMBOL(kisolate_refuse_call);

@@ -10,7 +10,7 @@
 
 void __cold kisolate_refuse_write(const void *start, size_t size);
 void __cold kisolate_refuse_write_at(unsigned long ip, const void *start, size_t size);
-void __cold kisolate_refuse_ref(enum kisolate_ref type, const void *object);
+void __cold kisolate_refuse_ref(enum kisolate_ref type, const char *name, const void *object);
 void __cold kisolate_refuse_call(unsigned long ip, const void *target);
 
 /* An argument, or what it points to, breaks the contract's @rule. */

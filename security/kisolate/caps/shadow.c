@@ -15,6 +15,7 @@ static_assert(offsetof(struct kisolate_block, entries) == KISOLATE_BLOCK_ENTRIES
 
 /* For grants in interrupts, whose failure would end in a refused write. */
 #define RESERVED_BLOCKS	64
+#define RESERVED_SPILLS	256
 
 /* Empty blocks are kept for the next owner of their page, until there are this many more. */
 #define SLACK_BLOCKS	512
@@ -27,7 +28,7 @@ const struct kisolate_block kisolate_no_block = { .doomed = (void *)&kisolate_no
 EXPORT_SYMBOL(kisolate_no_block);
 
 static struct kmem_cache *block_cache __ro_after_init;
-static mempool_t reserve;
+static mempool_t block_reserve, spill_reserve;
 
 /* Guards the chains and the counts of blocks. */
 static DEFINE_RAW_SPINLOCK(chains_lock);
@@ -63,6 +64,15 @@ static struct kisolate_block *install(unsigned long address, struct kisolate_blo
 	return fresh;
 }
 
+static void *alloc_with_reserve(mempool_t *reserve)
+{
+	void *object = mempool_alloc(reserve, GFP_ATOMIC);
+
+	if (!mempool_is_saturated(reserve))
+		kisolate_request_refill();
+	return object;
+}
+
 struct kisolate_block *__kisolate_make_block(unsigned long address, gfp_t flags)
 {
 	struct kisolate_block *fresh = NULL, *block;
@@ -71,9 +81,7 @@ struct kisolate_block *__kisolate_make_block(unsigned long address, gfp_t flags)
 	if (gfpflags_allow_blocking(flags))
 		fresh = kmem_cache_alloc(block_cache, (flags & GFP_KERNEL) | __GFP_NOWARN);
 	if (!fresh)
-		fresh = mempool_alloc(&reserve, GFP_ATOMIC);
-	if (READ_ONCE(reserve.curr_nr) < RESERVED_BLOCKS)
-		kisolate_request_sweep();
+		fresh = alloc_with_reserve(&block_reserve);
 	if (fresh)
 		memset(fresh, 0, sizeof(*fresh));
 
@@ -81,7 +89,7 @@ struct kisolate_block *__kisolate_make_block(unsigned long address, gfp_t flags)
 	block = install(address, fresh);
 	raw_spin_unlock_irqrestore(&chains_lock, irq_flags);
 	if (block != fresh)
-		mempool_free(fresh, &reserve);
+		mempool_free(fresh, &block_reserve);
 	return block;
 }
 
@@ -94,7 +102,7 @@ bool kisolate_add_entry(struct kisolate_block *block, unsigned int granule, u32 
 			return true;
 	}
 
-	spill = kmalloc(sizeof(*spill), GFP_ATOMIC | __GFP_NOWARN);
+	spill = alloc_with_reserve(&spill_reserve);
 	if (!spill)
 		return false;
 
@@ -192,10 +200,10 @@ static void free_block(struct kisolate_block *block)
 {
 	for (struct kisolate_spill *spill = block->spills, *next; spill; spill = next) {
 		next = spill->next;
-		kfree(spill);
+		mempool_free(spill, &spill_reserve);
 		atomic_long_dec(&nr_spills);
 	}
-	mempool_free(block, &reserve);
+	mempool_free(block, &block_reserve);
 }
 
 static void nothing(struct work_struct *unused)
@@ -210,20 +218,25 @@ static void wait_for_users(void)
 		cond_resched();
 }
 
-static void refill_reserve(void)
+static void refill(mempool_t *reserve)
 {
-	void *block;
+	void *object;
 
-	while (READ_ONCE(reserve.curr_nr) < RESERVED_BLOCKS &&
-	       (block = kmem_cache_alloc(block_cache, GFP_KERNEL)))
-		mempool_free(block, &reserve);
+	while (!mempool_is_saturated(reserve) &&
+	       (object = mempool_alloc_noreserve(reserve, GFP_KERNEL)))
+		mempool_free(object, reserve);
+}
+
+void kisolate_shadow_refill(void)
+{
+	refill(&block_reserve);
+	refill(&spill_reserve);
 }
 
 void kisolate_shadow_trim(void)
 {
 	struct kisolate_block *unlinked = NULL;
 
-	refill_reserve();
 	scoped_guard(mutex, &trim_lock)
 		visit_blocks(doom_if_empty, NULL);
 
@@ -254,6 +267,9 @@ unsigned long kisolate_shadow_bytes(void)
 int __init kisolate_shadow_init(void)
 {
 	block_cache = KMEM_CACHE(kisolate_block, SLAB_NO_MERGE);
-	return block_cache ? mempool_init_slab_pool(&reserve, RESERVED_BLOCKS, block_cache) :
-			     -ENOMEM;
+	if (!block_cache)
+		return -ENOMEM;
+	return mempool_init_slab_pool(&block_reserve, RESERVED_BLOCKS, block_cache) ?:
+	       mempool_init_kmalloc_pool(&spill_reserve, RESERVED_SPILLS,
+					 sizeof(struct kisolate_spill));
 }

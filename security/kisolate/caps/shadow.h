@@ -136,6 +136,13 @@ void kisolate_scan(void (*visit)(u32 *slot, void *context), void *context);
 void kisolate_shadow_trim(void);
 
 /**
+ * kisolate_shadow_refill() - Make up the reserves that grants fall back on.
+ *
+ * Context: May sleep.
+ */
+void kisolate_shadow_refill(void);
+
+/**
  * kisolate_shadow_bytes() - Tell what the blocks and spills take.
  *
  * Return: their size.

@@ -5,6 +5,12 @@
 
 #include "shadow.h"
 
+static __always_inline bool lies_within(unsigned long address, size_t size, unsigned long start,
+					size_t room)
+{
+	return size <= room && address - start <= room - size;
+}
+
 /* Offsets in one page. There is at least one byte from @start up to @end. */
 struct kisolate_span {
 	unsigned int start;

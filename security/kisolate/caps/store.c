@@ -8,6 +8,7 @@
 #include <linux/export.h>
 #include <linux/string.h>
 
+#include "frame.h"
 #include "shadow.h"
 #include "span.h"
 #include "store.h"
@@ -365,6 +366,39 @@ u32 kisolate_find_entry(const void *start, size_t size,
 			bool (*wanted)(u32 entry, u16 bytes, void *context), void *context)
 {
 	return find_entry(start, size, wanted, context);
+}
+
+static __always_inline bool is_held(u32 entry, u16 bytes, void *unused)
+{
+	return kisolate_is_held_type(kisolate_entry_type(entry)) &&
+	       bytes & BIT(kisolate_entry_offset(entry));
+}
+
+/* Only a lone REF has the top bit and the one below it, and most ranges have none. */
+static bool may_have_lone_refs(const struct kisolate_block *block, struct kisolate_span span)
+{
+	const u64 *pair = (const u64 *)&block->entries[span_first(span) & ~1];
+	const u64 *last = (const u64 *)&block->entries[span_last(span) & ~1];
+	u64 bits = 0;
+
+	for (; pair + 3 <= last; pair += 4)
+		bits |= pair[0] | pair[1] | pair[2] | pair[3];
+	for (; pair <= last; pair++)
+		bits |= *pair;
+	return ((bits | bits >> 32) & KISOLATE_ENTRY_FORM) == KISOLATE_ENTRY_FORM ||
+	       READ_ONCE(block->spills);
+}
+
+bool kisolate_is_any_held(const void *start, size_t size)
+{
+	for_each_span(span, page, start, size) {
+		const struct kisolate_block *block = kisolate_find_block(page);
+
+		if (block && may_have_lone_refs(block, span) &&
+		    find_entry((void *)page, span.end - span.start, is_held, NULL))
+			return true;
+	}
+	return false;
 }
 
 static __always_inline bool grants_write(u32 entry, u16 bytes, void *unused)

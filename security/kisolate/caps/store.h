@@ -133,6 +133,15 @@ u32 kisolate_find_entry(const void *start, size_t size,
 			bool (*wanted)(u32 entry, u16 bytes, void *context), void *context);
 
 /**
+ * kisolate_is_any_held() - Look for a structure that the core holds.
+ * @start: the first byte
+ * @size: how many
+ *
+ * Return: whether there is one in the range.
+ */
+bool kisolate_is_any_held(const void *start, size_t size);
+
+/**
  * kisolate_find_writer() - Find someone who has WRITE within a range.
  * @start: the first byte
  * @size: how many

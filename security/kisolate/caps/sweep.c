@@ -29,6 +29,26 @@ void kisolate_request_sweep(void)
 	irq_work_queue(&sweep_request);
 }
 
+/* Apart from the sweep, which waits for grace periods. */
+static void refill(struct work_struct *unused)
+{
+	kisolate_shadow_refill();
+}
+
+static DECLARE_WORK(refill_work, refill);
+
+static void queue_refill(struct irq_work *unused)
+{
+	queue_work(system_highpri_wq, &refill_work);
+}
+
+static DEFINE_IRQ_WORK(refill_request, queue_refill);
+
+void kisolate_request_refill(void)
+{
+	irq_work_queue(&refill_request);
+}
+
 void kisolate_sweep_now(void)
 {
 	queue_sweep(NULL);

@@ -15,4 +15,11 @@ void kisolate_request_sweep(void);
  */
 void kisolate_sweep_now(void);
 
+/**
+ * kisolate_request_refill() - Have the shadow's reserves made up soon.
+ *
+ * Context: Any.
+ */
+void kisolate_request_refill(void);
+
 #endif /* _KISOLATE_CAPS_SWEEP_H */

@@ -5,9 +5,11 @@
  */
 
 #include <kisolate/stores.h>
+#include <linux/export.h>
 #include <linux/linkage.h>
 #include <asm/alternative.h>
 #include <asm/asm-offsets.h>
+#include <asm/page_types.h>
 #include <asm/percpu.h>
 #include <asm/smap.h>
 
@@ -71,7 +73,8 @@ SYM_FUNC_START(__kisolate_check_store)
 	movl	PER_CPU_VAR(kisolate_writer), %edx
 	xorl	%eax, %edx
 	testl	$KISOLATE_ENTRY_ID, %edx
-	jnz	.Lother_stores
+	jnz	.Lshared
+.Lcheck_bytes:
 	movzwl	%ax, %eax
 	andl	$(KISOLATE_GRANULE - 1), %ecx
 	shrl	%cl, %eax
@@ -83,7 +86,16 @@ SYM_FUNC_START(__kisolate_check_store)
 	restore
 	RET
 
-	/* Between here and the return address into the gate. */
+	/* The same in an entry of its module's shared principal. */
+.Lshared:
+	movzwl	PER_CPU_VAR(kisolate_writer + 2), %edx
+	movl	kisolate_shared_writers(, %rdx, 4), %edx
+	xorl	%eax, %edx
+	testl	$KISOLATE_ENTRY_ID, %edx
+	jz	.Lcheck_bytes
+	jmp	.Lother_stores
+
+	/* Between here and the return address into the gate, on one stack. */
 .Lon_the_stack:
 	movq	PER_CPU_VAR(pcpu_hot + X86_current_task), %rax
 	addq	kisolate_frame_offset(%rip), %rax
@@ -95,6 +107,9 @@ SYM_FUNC_START(__kisolate_check_store)
 	cmpq	%rdx, %rcx
 	jb	.Lother_stores
 	movq	(%rax), %rax
+	addq	$THREAD_SIZE, %rdx
+	cmpq	%rdx, %rax
+	jae	.Lother_stores
 	subq	$8, %rax
 	subq	SECOND_WORD(%rsp), %rax
 	cmpq	%rax, %rcx
@@ -104,6 +119,7 @@ SYM_FUNC_START(__kisolate_check_store)
 	call_c	kisolate_check_store
 	jmp	.Lstore_done
 SYM_FUNC_END(__kisolate_check_store)
+EXPORT_SYMBOL(__kisolate_check_store)
 
 	.section .noinstr.text, "ax"
 
@@ -132,3 +148,4 @@ SYM_FUNC_START(__kisolate_check_origin)
 	restore
 	RET
 SYM_FUNC_END(__kisolate_check_origin)
+EXPORT_SYMBOL(__kisolate_check_origin)

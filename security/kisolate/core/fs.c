@@ -82,6 +82,7 @@ static int __init create_files(void)
 	return kisolate_fs_add_file(root, "features", kisolate_features_show) ?:
 	       kisolate_fs_add_file(root, "violations", violations_show) ?:
 	       kisolate_fs_add_file(root, "recent", kisolate_recent_show) ?:
+	       kisolate_fs_add_file(root, "sites", kisolate_sites_show) ?:
 	       PTR_ERR_OR_ZERO(securityfs_create_file("policy", 0600, root, policy_show,
 						      &policy_fops)) ?:
 	       kisolate_domain_fs_init();

@@ -120,27 +120,36 @@ static void print_target(const struct kisolate_violation *violation)
 	pr_err("  owner: %s\n", violation->owner ?: kisolate_domain_name(owner));
 }
 
+void kisolate_headline(char *text, size_t size, const struct kisolate_violation *violation)
+{
+	const int length =
+		scnprintf(text, size, "%s violation in ", kisolate_kind_names[violation->kind]);
+
+	name_place(text + length, size - length, violation->ip);
+	if (!kisolate_domain_at(violation->ip))
+		strlcat(text, " [kernel]", size);
+}
+
 static void print_report(const struct kisolate_violation *violation, enum kisolate_policy policy)
 {
 	const unsigned long missed = atomic_long_xchg(&unlogged, 0);
-	char headline[KISOLATE_RECENT_LINE_SIZE];
-	int length;
+	char line[KISOLATE_RECENT_LINE_SIZE];
 
 	if (missed)
 		pr_warn("%lu reports were counted but not logged\n", missed);
 
-	length = scnprintf(headline, sizeof(headline), "%s violation in ",
-			   kisolate_kind_names[violation->kind]);
-	name_place(headline + length, sizeof(headline) - length, violation->ip);
-	if (!kisolate_domain_at(violation->ip))
-		strlcat(headline, " [kernel]", sizeof(headline));
-	kisolate_recent_add(headline);
+	kisolate_headline(line, sizeof(line), violation);
+	kisolate_recent_add(line);
 
-	pr_err("%s\n", headline);
+	pr_err("%s\n", line);
 	if (violation->principal)
 		pr_err("  principal: %s\n", violation->principal);
 	print_target(violation);
 	pr_err("  rule: %s\n", violation->rule);
+	if (violation->explain) {
+		violation->explain(line, sizeof(line), violation);
+		pr_err("  see: %s\n", line);
+	}
 	pr_err("  action: %s\n", kisolate_policy_names[policy]);
 
 	/* An oops prints its own trace. */
@@ -148,10 +157,19 @@ static void print_report(const struct kisolate_violation *violation, enum kisola
 		dump_stack_lvl(KERN_ERR);
 }
 
+static bool is_worth_logging(const struct kisolate_violation *violation,
+			     enum kisolate_novelty novelty)
+{
+	if (violation->explain && novelty != KISOLATE_SITE_UNGROUPED)
+		return novelty == KISOLATE_SITE_NEW;
+	return __ratelimit(&log_limit);
+}
+
 bool kisolate_report(const struct kisolate_violation *violation)
 {
 	const char *kind = kisolate_kind_names[violation->kind];
 	struct kisolate_domain *domain;
+	enum kisolate_novelty novelty;
 	enum kisolate_policy policy;
 
 	guard(preempt)();
@@ -164,7 +182,8 @@ bool kisolate_report(const struct kisolate_violation *violation)
 	trace_kisolate_violation(kind, violation->ip, kisolate_domain_name(domain),
 				 kisolate_policy_names[policy]);
 
-	if (policy != KISOLATE_POLICY_LOG || __ratelimit(&log_limit))
+	novelty = kisolate_site_count(violation);
+	if (policy != KISOLATE_POLICY_LOG || is_worth_logging(violation, novelty))
 		print_report(violation, policy);
 	else
 		atomic_long_inc(&unlogged);

@@ -41,6 +41,7 @@ extern const char *const kisolate_policy_names[KISOLATE_NR_POLICIES];
  * @principal: whom the code acted as, where capabilities apply
  * @owner: who has @target, if that says more than its address does
  * @culprit: the domain to blame, if it is not the one at @ip
+ * @explain: writes which contract to look at. Log mode logs such a violation once for each site
  */
 struct kisolate_violation {
 	enum kisolate_kind kind;
@@ -52,6 +53,7 @@ struct kisolate_violation {
 	const char *principal;
 	const char *owner;
 	struct kisolate_domain *culprit;
+	void (*explain)(char *text, size_t size, const struct kisolate_violation *violation);
 };
 
 /**
@@ -94,5 +96,20 @@ int kisolate_tighten_policy(enum kisolate_policy policy);
 
 void kisolate_recent_add(const char *line);
 int kisolate_recent_show(struct seq_file *seq, void *unused);
+
+/* Writes "<kind> violation in <place>". */
+void kisolate_headline(char *text, size_t size, const struct kisolate_violation *violation);
+
+#define KISOLATE_MAX_SITES 128
+
+enum kisolate_novelty {
+	KISOLATE_SITE_NEW,
+	KISOLATE_SITE_KNOWN,
+	/* There is no room for its site. */
+	KISOLATE_SITE_UNGROUPED,
+};
+
+enum kisolate_novelty kisolate_site_count(const struct kisolate_violation *violation);
+int kisolate_sites_show(struct seq_file *seq, void *unused);
 
 #endif /* _KISOLATE_CORE_REPORT_H */

@@ -9,6 +9,7 @@
 #define _KISOLATE_CONTRACTS_ACTIONS_H
 
 #include <linux/module.h>
+#include <linux/sched/mm.h>
 
 #include "facts.h"
 #include "held.h"
@@ -49,21 +50,28 @@ static __always_inline bool check_lasting_write(const void *start, size_t size)
 	return holds;
 }
 
-/* If there is no memory for it, the write is refused later. */
-static __always_inline void give_write(const void *start, size_t size)
+/* Each grant returns false if there is no memory for it. The write is then refused later. */
+static __always_inline bool give_write(const void *start, size_t size)
 {
-	kisolate_give_write(__me(), start, size, GFP_ATOMIC);
+	return kisolate_give_write(__me(), start, size, GFP_ATOMIC);
 }
+
+/* For a grant to a call that may sleep, and must not fail. */
+#define insist(grant)									\
+	do {										\
+		while (unlikely(!(grant)))						\
+			memalloc_retry_wait(GFP_NOIO);					\
+	} while (0)
 
 #define give_field(member)	give_write(FIELD(member))
 #define revoke_field(member)	kisolate_revoke_write(FIELD(member))
 
 #define __SET_FIELDS(object, give, ...)							\
-	do {										\
+	({										\
 		const struct kisolate_field fields[] = { __VA_ARGS__ };			\
 											\
 		__set_fields(object, sizeof(*(object)), give, fields, ARRAY_SIZE(fields)); \
-	} while (0)
+	})
 
 /* The same for a list of KISOLATE_FIELD(), in a structure that nobody else has a part of. */
 #define give_fields(object, ...)	__SET_FIELDS(object, true, __VA_ARGS__)
@@ -92,6 +100,14 @@ static __always_inline void __lend(const void *start, size_t size, enum kisolate
 /* The same, and only for as long as the principal has a REF. */
 #define lend_while(type, object, start, size) __lend(start, size, KISOLATE_REF_##type, object)
 
+/* The same for the content of pages. The array stays as it is until the loan ends. */
+#define lend_pages(pages, count) __lend(pages, count, KISOLATE_PAGE_LIST, NULL)
+
+static __always_inline void end_loans(void)
+{
+	current->kisolate_frame->nr_loans = 0;
+}
+
 /* REF and CALL */
 
 #define __TYPE_AND_KEY(type, object) \
@@ -102,13 +118,15 @@ static __always_inline void __lend(const void *start, size_t size, enum kisolate
 #define drop_ref(type, object)	kisolate_drop_ref(__me(), __TYPE_AND_KEY(type, object))
 #define try_take_ref(type, object) __take_ref(__TYPE_AND_KEY(type, object))
 
-static __always_inline bool __require_ref(bool holds, enum kisolate_ref type,
-					  const void *object)
+static __always_inline bool __require_named_ref(bool holds, enum kisolate_ref type,
+						const char *name, const void *object)
 {
 	if (unlikely(!holds))
-		kisolate_refuse_ref(type, object);
+		kisolate_refuse_ref(type, name, object);
 	return holds;
 }
+
+#define __require_ref(holds, type, object) __require_named_ref(holds, type, #type, object)
 
 /* These two return false in log mode, if the principal lacks the REF. */
 #define check_ref(type, object) \
@@ -139,11 +157,22 @@ static __always_inline bool is_constant(const void *table)
 
 /* Principals, for the principal_is() clause */
 
-static __always_inline void __act_for(struct kisolate_principal *principal, enum kisolate_ref type,
-				      const void *object)
+#define __act_for(holder, type, object)							\
+	do {										\
+		struct kisolate_principal *found = (holder);				\
+											\
+		if (__require_ref(found, type, object))					\
+			current->kisolate_frame->principal = found;			\
+	} while (0)
+
+/* For a callback that the kernel makes only from within one of the module's imports. */
+static __always_inline void act_for_caller(void)
 {
-	if (__require_ref(principal, type, object))
-		current->kisolate_frame->principal = principal;
+	struct kisolate_frame *frame = current->kisolate_frame, *outer = frame->outer;
+
+	if (require(outer && outer->principal && outer->principal->shared == frame->principal,
+		    frame->gate, "the module itself has to ask for this callback"))
+		frame->principal = outer->principal;
 }
 
 static __always_inline struct kisolate_principal *__holder_of(enum kisolate_ref type,
@@ -188,6 +217,48 @@ static __always_inline int __act_for_new(enum kisolate_ref type, void *object, c
 		ret = __act_for_new(KISOLATE_REF_##type, object, label);		\
 		if (ret)								\
 			answer(ret);							\
+	} while (0)
+
+/* Wide rights. They last until the callback returns. */
+
+/* The principal may use what any instance holds. What it is given stays its own. */
+static __always_inline void reach_all_instances(void)
+{
+	current->kisolate_frame->reach = KISOLATE_REACH_ALL;
+}
+
+/* The same for the instances that have its "group". */
+static __always_inline void reach_group(void)
+{
+	current->kisolate_frame->reach = KISOLATE_REACH_GROUP;
+}
+
+static __always_inline void end_reach(void)
+{
+	current->kisolate_frame->reach = KISOLATE_REACH_OWN;
+}
+
+/* What it allocates is the shared principal's. */
+static __always_inline void share_allocations(void)
+{
+	current->kisolate_frame->shares_allocations = true;
+}
+
+static __always_inline struct kisolate_principal *__heir(void)
+{
+	const struct kisolate_frame *frame = current->kisolate_frame;
+
+	return frame->shares_allocations ? kisolate_gates.shared : frame->principal;
+}
+
+/* Runs statements, which may not answer(), as the shared principal. */
+#define as_shared(...)									\
+	do {										\
+		struct kisolate_principal *acting = __me();				\
+											\
+		kisolate_act_as(kisolate_gates.shared);					\
+		__VA_ARGS__;								\
+		kisolate_act_as(acting);						\
 	} while (0)
 
 #endif /* _KISOLATE_CONTRACTS_ACTIONS_H */

@@ -42,10 +42,3 @@ CALLBACK(target_type, map, (struct dm_target *, target, struct bio *, bio),
 	 principal(dm_target, target)
 	 before(if (!give_ref(bio, bio)) answer(DM_MAPIO_KILL))
 	 after(if (ret != DM_MAPIO_SUBMITTED) take_ref(bio, bio)));
-
-IMPORT(bio_endio, (struct bio *, bio), before(take_ref(bio, bio)));
-IMPORT(zero_fill_bio_iter, (struct bio *, bio, struct bvec_iter, part),
-       before(if (check_ref(bio, bio))
-		      require(bio_op(bio) == REQ_OP_READ &&
-			      !memcmp(&part, &bio->bi_iter, sizeof(part)),
-			      bio, "only what a bio is to read may be filled")));

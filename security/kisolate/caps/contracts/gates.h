@@ -8,6 +8,8 @@
  * checkpatch: ignore AVOID_EXTERNS (the gate tool binds the bodies)
  */
 
+#include <kisolate/guards.h>
+
 #define IMPORT_GATE(gate) __ADDRESSABLE(gate)
 
 /* @parameters and @arguments are in parentheses. */
@@ -17,6 +19,19 @@
 	{										\
 		return kisolate_callback_##contract(gate, body, __EXPAND arguments);	\
 	}
+
+/* The module's function has been renamed, and its gate is what other modules link to. */
+#define EXPORT_GATE(gate, body, name, contract, parameters, arguments)			\
+	extern const char body[];							\
+	kisolate_result_##contract gate parameters asm(name);				\
+	__gate __used kisolate_result_##contract gate parameters			\
+	{										\
+		return kisolate_callback_##contract(gate, body, __EXPAND arguments);	\
+	}
+
+/* For the tools: the contracts in use. Modpost knows that .comment* is not loaded. */
+#define USES(entry) \
+	asm(".pushsection .comment.kisolate_contracts, \"\"\n.asciz \"" entry "\"\n.popsection")
 
 /* In assembly, since not every import is declared here. */
 #define ROW(symbols) ".quad " symbols "\n"
@@ -29,12 +44,18 @@ struct kisolate_route {
 };
 
 extern const void *const kisolate_callable[];
+extern const void *const kisolate_call_outs[];
 extern const struct kisolate_route kisolate_routes[];
 
 struct kisolate_gates kisolate_gates __section(KISOLATE_GATES_SECTION) = {
 	.version = KISOLATE_GATES_VERSION,
 	.callable = kisolate_callable,
 };
+
+static __always_inline u32 tag_of(const void *function)
+{
+	return *(const u32 *)(function - KISOLATE_TAG_OFFSET);
+}
 
 /* The plugin puts a call to this in front of each indirect call. */
 const void *__kisolate_route(const void *pointer);
@@ -44,7 +65,16 @@ __gate const void *__kisolate_route(const void *pointer)
 		if (route->pointer == pointer)
 			return route->target;
 	}
-	if (kisolate_gates.shared && !has_ref(call, pointer))
+	if (!kisolate_gates.shared)
+		return pointer;
+
+	for (const void *const *gate = kisolate_call_outs; *gate && (long)pointer < 0; gate++) {
+		if (tag_of(*gate) == tag_of(pointer)) {
+			current->kisolate_frame->callee = pointer;
+			return *gate;
+		}
+	}
+	if (!has_ref(call, pointer))
 		kisolate_refuse_call(_RET_IP_, pointer);
 	return pointer;
 }

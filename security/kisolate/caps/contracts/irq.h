@@ -34,6 +34,8 @@ IMPORT(free_irq, (unsigned int, irq, void *, cookie),
        after(drop_ref(irq_handler, irq_handler(irq, cookie))));
 
 IMPORT(disable_hardirq, (unsigned int, irq), before(check_ref(irq, irq_line(irq))));
+IMPORT(disable_irq, (unsigned int, irq), before(check_ref(irq, irq_line(irq))));
+IMPORT(disable_irq_nosync, (unsigned int, irq), before(check_ref(irq, irq_line(irq))));
 IMPORT(enable_irq, (unsigned int, irq), before(check_ref(irq, irq_line(irq))));
 
 CALLBACK(irqaction, handler, (int, irq, void *, cookie),

@@ -10,6 +10,11 @@ DATA(softnet_data);
 HARMLESS(netdev_err, netdev_warn, netdev_info, __dynamic_netdev_dbg, net_ratelimit,
 	 eth_validate_addr);
 
+static __always_inline void give_setup_field(const void *start, size_t size)
+{
+	give_write(start, size);
+}
+
 /* What a driver sets before it registers the device, and never again. */
 static __always_inline void for_setup_fields(struct net_device *dev,
 					     void (*action)(const void *, size_t))
@@ -49,7 +54,7 @@ static __always_inline struct net_device *give_netdev(struct net_device *dev, si
 		return NULL;
 	}
 
-	for_setup_fields(dev, give_write);
+	for_setup_fields(dev, give_setup_field);
 	give_field(dev->features);
 	give_field(dev->mtu);
 	give_field(dev->stats);

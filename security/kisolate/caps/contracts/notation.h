@@ -9,6 +9,7 @@
  * checkpatch: ignore MACRO_ARG_REUSE (likewise)
  * checkpatch: ignore MACRO_ARG_UNUSED (likewise)
  * checkpatch: ignore MULTISTATEMENT_MACRO_USE_DO_WHILE (likewise)
+ * checkpatch: ignore AVOID_EXTERNS (a draft calls a function that does not exist)
  * checkpatch: ignore MACRO_WITH_FLOW_CONTROL (a clause can end its gate)
  */
 #ifndef _KISOLATE_CONTRACTS_NOTATION_H
@@ -20,6 +21,10 @@
 
 #include "frame.h"
 
+/* COUNT_ARGS() stops at 15. */
+#define __17TH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, count, ...) count
+#define __COUNT(...) __17TH(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)
+
 /* Applies @m to each type and name in a list such as (void *, to, size_t, size). */
 #define __EACH_1(m, none, ...)		none
 #define __EACH_2(m, none, t, n)		m(t, n)
@@ -29,7 +34,8 @@
 #define __EACH_10(m, none, t, n, ...)	m(t, n), __EACH_8(m, none, __VA_ARGS__)
 #define __EACH_12(m, none, t, n, ...)	m(t, n), __EACH_10(m, none, __VA_ARGS__)
 #define __EACH_14(m, none, t, n, ...)	m(t, n), __EACH_12(m, none, __VA_ARGS__)
-#define __EACH(m, none, ...) CONCATENATE(__EACH_, COUNT_ARGS(__VA_ARGS__))(m, none, __VA_ARGS__)
+#define __EACH_16(m, none, t, n, ...)	m(t, n), __EACH_14(m, none, __VA_ARGS__)
+#define __EACH(m, none, ...) CONCATENATE(__EACH_, __COUNT(__VA_ARGS__))(m, none, __VA_ARGS__)
 
 #define __PARAMETER(t, n)	t n
 #define __ARGUMENT(t, n)	n
@@ -81,83 +87,100 @@ enum kisolate_phase {
 /* In a module's side file: its functions that only it calls through pointers. */
 #define PRIVATE(...)	__INDEX("P" #__VA_ARGS__)
 
+/* In a module's side file: exports that have no contract. Nothing can link to these. */
+#define UNEXPORT(...)	__INDEX("U" #__VA_ARGS__)
+
+/* The clause of a contract that nobody has written yet. A gate that has it does not compile. */
+#define DRAFT(name)									\
+	before(extern void kisolate_draft_##name(void)					\
+		       __compiletime_error("the contract of " #name " is still a draft"); \
+	       kisolate_draft_##name())
+
 extern struct kisolate_gates kisolate_gates;
 
 /* A gate's frame is out of the module's reach, and needs none of this. */
 #define __gate __no_sanitize_address notrace
 
-#define __IMPORT(entry, gate, function, list, ...)					\
-	static __gate __maybe_unused typeof((function)(__SAMPLES list)) gate(__PARAMETERS list) \
+/* The body of a function that makes @call, with the clauses around it. */
+#define __AROUND(call, ...)								\
 	{										\
 		__label__ answered;							\
-		typeof(__VALUE_OF((function)(__ARGUMENTS list))) ret;			\
+		typeof(__VALUE_OF(call)) ret;						\
 		unsigned long saved __maybe_unused;					\
 											\
-		if (unlikely(!kisolate_gates.shared))					\
-			return (function)(__ARGUMENTS list);				\
 		__PHASE(KISOLATE_BEFORE, __VA_ARGS__)					\
-		ret = __VALUE_OF((function)(__ARGUMENTS list));				\
+		ret = __VALUE_OF(call);							\
 answered: __maybe_unused;								\
 		__PHASE(KISOLATE_AFTER, __VA_ARGS__)					\
-		return (typeof((function)(__ARGUMENTS list)))ret;			\
-	}										\
+		return (typeof(call))ret;						\
+	}
+
+#define __RESULT(function, list) typeof((function)(__SAMPLES list))
+
+#define __MATCHES(gate, function)							\
 	static_assert(__same_type(&gate, &function), "the contract of " #function	\
-		      " does not match its prototype");					\
+		      " does not match its prototype")
+
+#define __IMPORT(entry, gate, contract, inner, function, list, ...)			\
+	static __always_inline __RESULT(function, list) contract(__PARAMETERS list)	\
+	__AROUND((inner)(__ARGUMENTS list), __VA_ARGS__)				\
+	static __gate __maybe_unused __RESULT(function, list) gate(__PARAMETERS list)	\
+	{										\
+		if (unlikely(!kisolate_gates.shared))					\
+			return (function)(__ARGUMENTS list);				\
+		return contract(__ARGUMENTS list);					\
+	}										\
+	__MATCHES(gate, function);							\
 	__INDEX(entry)
 
 /* A function that the module calls. */
-#define IMPORT(function, list, ...) \
-	__IMPORT("I" #function, kisolate_import_##function, function, list, __VA_ARGS__)
+#define IMPORT(function, list, ...)							\
+	__IMPORT("I" #function, kisolate_import_##function, kisolate_contract_##function, \
+		 function, function, list, __VA_ARGS__)
 
 /* The same, and the module may not take its address. */
-#define DIRECT_IMPORT(function, list, ...) \
-	__IMPORT("D" #function, kisolate_import_##function, function, list, __VA_ARGS__)
+#define DIRECT_IMPORT(function, list, ...)						\
+	__IMPORT("D" #function, kisolate_import_##function, kisolate_contract_##function, \
+		 function, function, list, __VA_ARGS__)
 
-#define __WORD(t, n)	((unsigned long __force)(n))
-#define __WORDS(...)	__EACH(__WORD, 0, __VA_ARGS__)
+/* In a module's side file: more clauses, around those of an IMPORT(). */
+#define REFINE(function, list, ...)							\
+	__IMPORT("R" #function, kisolate_refined_##function, kisolate_refinement_##function, \
+		 kisolate_contract_##function, function, list, __VA_ARGS__)
 
-#define __REGISTERS_1(w)	"i"(0)
-#define __REGISTERS_2(w)	"D"((w)[0])
-#define __REGISTERS_4(w)	__REGISTERS_2(w), "S"((w)[1])
-#define __REGISTERS_6(w)	__REGISTERS_4(w), "d"((w)[2])
-#define __REGISTERS_8(w)	__REGISTERS_6(w), "c"((w)[3])
-#define __REGISTERS_10(w)	__REGISTERS_8(w), "r"(r8)
-#define __REGISTERS_12(w)	__REGISTERS_10(w), "r"(r9)
-#define __REGISTERS(...)	CONCATENATE(__REGISTERS_, COUNT_ARGS(__VA_ARGS__))
+#define __LAST_2(t, n)		n
+#define __LAST_4(t, n, ...)	__LAST_2(__VA_ARGS__)
+#define __LAST_6(t, n, ...)	__LAST_4(__VA_ARGS__)
+#define __LAST_8(t, n, ...)	__LAST_6(__VA_ARGS__)
+#define __LAST_10(t, n, ...)	__LAST_8(__VA_ARGS__)
+#define __LAST_12(t, n, ...)	__LAST_10(__VA_ARGS__)
+#define __LAST(...)		CONCATENATE(__LAST_, COUNT_ARGS(__VA_ARGS__))(__VA_ARGS__)
 
-/*
- * Calls into the module. It may have changed the registers that its functions saved
- * on its stack, so the gate trusts none of them.
- */
-#define __CALL_BODY(list)								\
-	do {										\
-		const unsigned long words[6] = { __WORDS list };			\
-		register unsigned long r8 asm("r8") = words[4];				\
-		register unsigned long r9 asm("r9") = words[5];				\
-		unsigned long di, si, dx, cx;						\
+/* No gate can pass such arguments on. @call stands for the function, and takes "arguments". */
+#define VARIADIC_IMPORT(function, list, call, ...)					\
+	static __gate __maybe_unused __RESULT(function, list)				\
+	kisolate_import_##function(__PARAMETERS list, ...)				\
+	{										\
+		__label__ answered, done;						\
+		typeof(__VALUE_OF((function)(__ARGUMENTS list))) ret;			\
+		unsigned long saved __maybe_unused;					\
+		va_list arguments;							\
 											\
-		asm volatile("movq %%rsp, %[top]\n\tcall %c[callee]"			\
-			     : "=a"(ret), [top] "=m"(frame.stack_top), "=D"(di), "=S"(si), \
-			       "=d"(dx), "=c"(cx), "=r"(r8), "=r"(r9)			\
-			     : [callee] "i"(body), __REGISTERS list(words)		\
-			     : "rbx", "rbp", "r10", "r11", "r12", "r13", "r14", "r15", "memory"); \
-	} while (0)
-
-static __always_inline void kisolate_enter(struct kisolate_frame *frame,
-					   struct kisolate_principal *shared)
-{
-	frame->outer = current->kisolate_frame;
-	frame->outer_writer = current->kisolate_writer;
-	frame->principal = shared;
-	frame->nr_loans = 0;
-	current->kisolate_frame = frame;
-}
-
-static __always_inline void kisolate_leave(const struct kisolate_frame *frame)
-{
-	current->kisolate_frame = frame->outer;
-	kisolate_set_writer(frame->outer_writer);
-}
+		va_start(arguments, __LAST list);					\
+		if (unlikely(!kisolate_gates.shared)) {					\
+			ret = __VALUE_OF(call);						\
+			goto done;							\
+		}									\
+		__PHASE(KISOLATE_BEFORE, __VA_ARGS__)					\
+		ret = __VALUE_OF(call);							\
+answered: __maybe_unused;								\
+		__PHASE(KISOLATE_AFTER, __VA_ARGS__)					\
+done:											\
+		va_end(arguments);							\
+		return (__RESULT(function, list))ret;					\
+	}										\
+	__MATCHES(kisolate_import_##function, function);				\
+	__INDEX("I" #function)
 
 #ifdef KISOLATE_INDEX
 #define __PROTOTYPE(name, type, list)							\
@@ -168,45 +191,37 @@ static __always_inline void kisolate_leave(const struct kisolate_frame *frame)
 #define __PROTOTYPE(name, type, list)
 #endif
 
-#define __CALLBACK(name, pointer, list, ...)						\
-	typedef typeof((pointer)(__SAMPLES list)) kisolate_result_##name;		\
-	static_assert(__same_type(pointer, kisolate_result_##name (*)(__PARAMETERS list)), \
-		      "the contract " #name " does not match its prototype");		\
-	static __always_inline kisolate_result_##name					\
-	kisolate_callback_##name(const void *gate, const void *body,			\
-				 __EACH(__PARAMETER, int none, __EXPAND list))		\
+#define __MATCHES_POINTER(name, pointer, list)						\
+	static_assert(__same_type(pointer, __RESULT(pointer, list) (*)(__PARAMETERS list)), \
+		      "the contract " #name " does not match its prototype")
+
+/* In a CALL_OUT(): unless this holds, the principal needs CALL for "callee". */
+#define check_callee(holds)								\
+	do {										\
+		vouched = true;								\
+		if (unlikely(!(holds) && !has_ref(call, callee)))			\
+			kisolate_refuse_call(_RET_IP_, callee);				\
+	} while (0)
+
+#define __CALL_OUT(name, pointer, list, ...)						\
+	__MATCHES_POINTER(name, pointer, list);						\
+	static __gate __maybe_unused __RESULT(pointer, list) kisolate_##name(__PARAMETERS list) \
 	{										\
-		__label__ answered;							\
-		typeof(__VALUE_OF((pointer)(__ARGUMENTS list))) ret;			\
-		struct kisolate_frame frame __uninitialized;				\
+		const typeof(pointer) callee = current->kisolate_frame->callee;		\
+		bool vouched = false;							\
 											\
-		kisolate_enter(&frame, kisolate_gates.shared);				\
-		if (likely(frame.principal)) {						\
-			__PHASE(KISOLATE_PRINCIPAL, __VA_ARGS__)			\
-			frame.entered_as = frame.principal;				\
-			kisolate_set_writer(frame.principal->writer);			\
-			__PHASE(KISOLATE_BEFORE, __VA_ARGS__)				\
-		}									\
-		__CALL_BODY(list);							\
-		if (unlikely(current->kisolate_frame != &frame))			\
-			kisolate_refuse_gate_return();					\
-		if (likely(frame.principal)) {						\
-			if (unlikely(frame.principal != frame.entered_as))		\
-				kisolate_act_as(frame.entered_as);			\
-			__PHASE(KISOLATE_AFTER, __VA_ARGS__)				\
-		}									\
-answered: __maybe_unused;								\
-		kisolate_leave(&frame);							\
-		return (kisolate_result_##name)ret;					\
+		__AROUND(callee(__ARGUMENTS list),					\
+			 __VA_ARGS__ before(if (!vouched) check_callee(false)))		\
 	}										\
-	__PROTOTYPE(name, kisolate_result_##name, list)					\
-	__INDEX("C" #name ":(" __stringify(__PARAMETERS list) "), ("			\
-		__stringify(__EACH(__ARGUMENT, 0, __EXPAND list)) ")")
+	__PROTOTYPE(name, __RESULT(pointer, list), list)				\
+	__INDEX("O" #name)
 
-#define __EXPAND(...) __VA_ARGS__
+/* The module's calls through pointers of this prototype that lead out of it. */
+#define CALL_OUT(structure, member, list, ...) \
+	__CALL_OUT(call_##structure##_##member, ((struct structure *)0)->member, list, __VA_ARGS__)
+#define CALL_OUT_TYPE(name, type, list, ...) \
+	__CALL_OUT(call_##name, ((type)0), list, __VA_ARGS__)
 
-/* Every function of the module that has the prototype of this member. */
-#define CALLBACK(structure, member, list, ...) \
-	__CALLBACK(structure##_##member, ((struct structure *)0)->member, list, __VA_ARGS__)
+#include "callbacks.h"
 
 #endif /* _KISOLATE_CONTRACTS_NOTATION_H */

@@ -105,7 +105,7 @@ static __always_inline u16 __field_bytes(const struct kisolate_field *fields, un
 }
 
 /* Gives or revokes @fields of a structure that nobody else holds anything of. */
-static __always_inline void __set_fields(void *object, size_t size, bool give,
+static __always_inline bool __set_fields(void *object, size_t size, bool give,
 					 const struct kisolate_field *fields, unsigned int count)
 {
 	const unsigned long address = (unsigned long)object;
@@ -131,12 +131,13 @@ static __always_inline void __set_fields(void *object, size_t size, bool give,
 	for (unsigned int i = 0; i < count; i++) {
 		if (fields[i].offset + fields[i].size <= done)
 			continue;
-		if (give)
-			kisolate_give_write(__me(), object + fields[i].offset, fields[i].size,
-					    GFP_ATOMIC);
-		else
+		if (!give)
 			kisolate_revoke_write(object + fields[i].offset, fields[i].size);
+		else if (!kisolate_give_write(__me(), object + fields[i].offset, fields[i].size,
+					      GFP_ATOMIC))
+			return false;
 	}
+	return true;
 }
 
 #endif /* _KISOLATE_CONTRACTS_SHORTCUTS_H */

@@ -4,20 +4,10 @@
 # Usage: confined.sh STEP...
 # Takes the confined drivers through their control paths, and prints TAP.
 
-# shellcheck source=tools/testing/kisolate/guest/workload.sh
-. /guest/workload.sh
+# shellcheck source=tools/testing/kisolate/guest/confinement.sh
+. /guest/confinement.sh
 
 DRIVER=/sys/bus/pci/drivers/e1000
-
-caps_of()
-{
-	awk -v key="$2" '$1 == key { print $2 }' "$KISOLATE/domains/$1/caps"
-}
-
-holdings()
-{
-	grep -v shadow_bytes "$KISOLATE/domains/$1/caps" | xargs
-}
 
 in_peer()
 {
@@ -142,7 +132,7 @@ use_dm_zero()
 	local idle name
 
 	modprobe dm-zero
-	grep -qx caps $KISOLATE/domains/dm_zero/features || fail "dm-zero is not confined"
+	is_confined dm_zero
 	idle=$(holdings dm_zero)
 	for name in first second; do
 		dmsetup --noudevsync create $name --table '0 8192 zero'
@@ -192,8 +182,4 @@ confuse_cards()
 	echo "$report" | grep -qF "owner: e1000 ($(card_of eth1))" || fail "wrong owner"
 }
 
-for step; do
-	# shellcheck disable=SC2086 # A step may have an argument.
-	check $step
-done
-echo "1..$checks"
+run_steps "$@"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reads the boots.toml files, which describe each test boot."""
+"""Reads the TOML files that describe each test boot."""
 
 import re
 import shlex
@@ -12,19 +12,21 @@ from .errors import RigError
 from .kernel import Kernel
 from .paths import GUEST, SELFTESTS
 from .payload import TOOLS
-from .qemu import Machine
+from .qemu import CARDS, Machine
 from .toolchain import TOOLCHAINS
 from .verdict import Expect
 
-BOOT_FILES = (SELFTESTS / "boots.toml", GUEST / "boots.toml")
+BOOT_FILES = (SELFTESTS / "boots.toml", *sorted(GUEST.glob("*.toml")))
 _KINDS = ("hardened-full", "hardened-minimal", "stock-full", "stock-minimal")
 _KEYS: dict[str, type] = {
-    **dict.fromkeys(("name", "cpu", "cmdline", "panic", "firmware", "compiler"), str),
+    **dict.fromkeys(("name", "cpu", "cmdline", "panic", "firmware", "compiler", "card"), str),
     **dict.fromkeys(("kernels", "run", "console", "needs", "tools"), list),
-    **dict.fromkeys(("tests", "kunit", "timeout", "memory"), int),
+    **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
     **dict.fromkeys(("slow", "devices", "kexec", "parallel"), bool),
 }
 _SLOW_TIMEOUT = 2400
+# Only the fragments debug and kasan have these.
+_DEBUG_OPTIONS = {"FAILSLAB"}
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ def _validate(table: dict[str, Any]) -> None:
         raise ValueError(f"unknown tool {min(unknown)!r}; choose from {', '.join(TOOLS)}")
     if table.get("compiler", "gcc") not in TOOLCHAINS:
         raise ValueError(f"compiler must be one of {', '.join(TOOLCHAINS)}")
+    if table.get("card", Machine.card) not in CARDS:
+        raise ValueError(f"card must be one of {', '.join(CARDS)}")
     if table.get("firmware", "ovmf") != "ovmf":
         raise ValueError('firmware can only be "ovmf"')
     if not any(table.get(key) for key in ("tests", "kunit", "panic", "console")):
@@ -87,6 +91,8 @@ def _parse(table: dict[str, Any]) -> Boot:
         cmdline=kunit + table.get("cmdline", ""),
         memory_mib=table.get("memory", Machine.memory_mib),
         devices=table.get("devices", False),
+        card=table.get("card", Machine.card),
+        disks=table.get("disks", Machine.disks),
         parallel=table.get("parallel", False),
         ovmf="firmware" in table,
         timeout=table.get("timeout", _SLOW_TIMEOUT if slow else Machine.timeout),
@@ -137,7 +143,7 @@ def boots_for(kernel: Kernel, boots: list[Boot], slow: bool) -> list[Boot]:
     chosen = [boot for boot in chosen if boot.compiler in (None, kernel.toolchain.name)]
     if not kernel.extras:
         # The standard kernels run everything, so a lost option cannot hide its tests.
-        return chosen
+        return [boot for boot in chosen if not _DEBUG_OPTIONS & set(boot.needs)]
     settings = kernel.settings()
     return [
         replace(

@@ -9,6 +9,7 @@ from .process import run
 
 OVMF_CODE = Path("/usr/share/OVMF/OVMF_CODE_4M.fd")
 OVMF_VARS = Path("/usr/share/OVMF/OVMF_VARS_4M.fd")
+CARDS = ("e1000", "rtl8139", "pcnet")
 _DISK_SIZE = "64M"
 # A panic restarts the machine at once, which -no-reboot turns into an exit.
 _BASE_CMDLINE = "console=ttyS0 loglevel=7 panic=-1 printk.devkmsg=on kunit.enable=0"
@@ -22,8 +23,10 @@ class Machine:
     cmdline: str = ""
     cpus: int = 2
     memory_mib: int = 768
-    # Two e1000 on one hub, and an NVMe disk that holds an empty ext4.
+    # Two network cards on one hub, and NVMe controllers whose disks hold an empty ext4.
     devices: bool = False
+    card: str = "e1000"
+    disks: int = 1
     ovmf: bool = False
     # One CPU, never KVM, and a guest nanosecond is one instruction.
     icount: bool = False
@@ -39,14 +42,16 @@ def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
-def _devices(scratch: Path) -> list[str]:
-    disk = scratch / "disk.img"
-    run("make the guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
-    arguments = ["-drive", f"file={escaped(disk)},format=raw,if=none,id=disk,cache=unsafe"]
-    arguments += ["-device", "nvme,drive=disk,serial=kisolate"]
+def _devices(machine: Machine, scratch: Path) -> list[str]:
+    arguments = []
+    for name in (f"disk{number}" for number in range(machine.disks)):
+        disk = scratch / f"{name}.img"
+        run("make a guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
+        arguments += ["-drive", f"file={escaped(disk)},format=raw,if=none,id={name},cache=unsafe"]
+        arguments += ["-device", f"nvme,drive={name},serial={name}"]
     for port in range(2):
         arguments += ["-netdev", f"hubport,id=port{port},hubid=0"]
-        arguments += ["-device", f"e1000,netdev=port{port},romfile="]
+        arguments += ["-device", f"{machine.card},netdev=port{port},romfile="]
     return arguments
 
 
@@ -72,7 +77,7 @@ def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list
         *("-kernel", str(image), "-initrd", str(initrd)),
         *("-append", f"{_BASE_CMDLINE} {machine.cmdline}".strip()),
         *(("-icount", "shift=0,sleep=off") if machine.icount else ()),
-        *(_devices(initrd.parent) if machine.devices else ()),
+        *(_devices(machine, initrd.parent) if machine.devices else ()),
         *(_firmware(initrd.parent) if machine.ovmf else ()),
         *machine.qemu_arguments,
     ]

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# What the tests of confined modules share. A MODULE is named with underscores.
+
+# shellcheck source=tools/testing/kisolate/guest/workload.sh
+. /guest/workload.sh
+
+caps_of()
+{
+	awk -v key="$2" '$1 == key { print $2 }' "$KISOLATE/domains/$1/caps"
+}
+
+holdings()
+{
+	grep -v shadow_bytes "$KISOLATE/domains/$1/caps" | xargs
+}
+
+is_confined()
+{
+	grep -qx caps "$KISOLATE/domains/$1/features" || fail "$1 is not confined"
+}
+
+# Usage: expect_stop MODULE COMMAND...
+# One instance of the module must be stopped at another's state, which kills the command.
+expect_stop()
+{
+	local module=$1 before report principal owner status=0
+
+	shift
+	before=$(violation_count)
+	echo 'kisolate-test: expect-begin' >/dev/kmsg
+	("$@") || status=$?
+	echo 'kisolate-test: expect-end' >/dev/kmsg
+
+	report=$(dmesg | grep -A6 'kisolate: .* violation in ' | tail -n 7)
+	echo "$report"
+	[ "$(violation_count)" = $((before + 1)) ] || fail "there was not one violation"
+	[ $status = 139 ] || fail "the command ended with status $status, and was not killed"
+	echo "$report" | grep -q 'action: oops$' || fail "the policy let it go on"
+	principal=$(echo "$report" | sed -n "s/.* principal: $module (\(.*\))\$/\1/p")
+	owner=$(echo "$report" | sed -n "s/.* owner: $module (\(.*\))\$/\1/p")
+	case "$principal/$owner" in
+	/* | */ | shared/* | */shared | "$owner/$owner") fail "it names no two instances" ;;
+	esac
+}
+
+set_failures()
+{
+	local injector
+
+	for injector in /sys/kernel/debug/failslab /sys/kernel/debug/fail_page_alloc; do
+		echo 0 >$injector/verbose
+		echo N >$injector/ignore-gfp-wait
+		echo Y >$injector/task-filter
+		echo -1 >$injector/times
+		echo "$1" >$injector/probability
+	done
+	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
+}
+
+# Usage: with_failing_allocations COMMAND...
+# FAILING_PERCENT of the allocations of the command and its children fail. So may the command.
+with_failing_allocations()
+{
+	set_failures "${FAILING_PERCENT:-2}"
+	(
+		set +e
+		echo 1 >/proc/self/make-it-fail
+		"$@"
+	) >/dev/null 2>&1 || true
+	set_failures 0
+}
+
+# Runs each argument as a step, and prints TAP.
+run_steps()
+{
+	local step
+
+	for step; do
+		# shellcheck disable=SC2086 # A step may have arguments.
+		check $step
+	done
+	echo "1..$checks"
+}
