@@ -78,11 +78,15 @@ def functions_kib(build: Path) -> float:
 
 _NETWORK = "sh /bench/network.sh"
 _DISK = "modprobe nvme; sleep 2"
+_CRYPT = f"modprobe -a aes_generic ecb xts dm-crypt; {_DISK}"
+_CAN = "modprobe -a can-bcm vcan; ip link add vcan0 type vcan; ip link set vcan0 up"
+_RDS = "modprobe rds; ip link set lo up"
+_NVME = ("nvme", "nvme_core")
 _KBENCH = ("kbench",)
 _CONFINED = ("kbench_confined",)
 
 # Only these get caps.
-CONFINED_MODULES = frozenset({"e1000", *_CONFINED})
+CONFINED_MODULES = frozenset({"e1000", "nvme", "dm_crypt", "can", "can_bcm", "rds", *_CONFINED})
 
 # They run in this order: memory at boot first, and hundreds of modules last.
 ROWS = (
@@ -108,7 +112,16 @@ ROWS = (
     Row("udp-receive", "devices", "e1000 UDP receive", setup=_NETWORK, modules=("e1000",)),
     Row("udp-round-trip", "devices", "e1000 UDP round trip", setup=_NETWORK, modules=("e1000",)),
     Row("tcp", "devices", "e1000 TCP stream, 64 KiB", setup=_NETWORK, modules=("e1000",)),
-    Row("nvme", "devices", "NVMe read, 4 KiB", setup=_DISK, modules=("nvme", "nvme_core")),
+    Row("nvme", "devices", "NVMe read, 4 KiB", setup=_DISK, modules=_NVME),
+    Row(
+        "dm-crypt",
+        "devices",
+        "dm-crypt write+read, 4 KiB",
+        setup=_CRYPT,
+        modules=("dm_crypt", "dm_mod", *_NVME),
+    ),
+    Row("can", "protocols", "CAN frame through can-bcm", setup=_CAN, modules=("can", "can_bcm")),
+    Row("rds", "protocols", "RDS message, 64 bytes", setup=_RDS, modules=("rds",)),
     Row("dense-memory", "caps", "32 MiB of a module's objects", KIB, modules=_CONFINED),
     Row("principals-10", "caps", "a round among 10 principals", modules=_CONFINED),
     Row("principals-10000", "caps", "a round among 10,000", modules=_CONFINED),
@@ -167,6 +180,8 @@ COMPARISONS = (
     Comparison("Their text against stock", ("functions",), "cfi-returns-only", "stock", 1.18),
     Comparison("Confined UDP", _UDP, "caps-only", "cfi-only", 1.20),
     Comparison("Confined TCP", ("tcp",), "caps-only", "cfi-only", 1.10),
+    Comparison("Confined disks", ("nvme", "dm-crypt"), "caps-only", "cfi-only", 1.10),
+    Comparison("Confined protocols", ("can", "rds"), "caps-only", "cfi-only", 1.25),
     Comparison("Beside a confined module", ("mean",), "caps-only", "cfi-only", 1.02),
     Comparison("Dense metadata", ("dense-memory",), "caps-only", "cfi-only", 1.30),
     Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),

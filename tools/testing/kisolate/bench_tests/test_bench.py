@@ -13,7 +13,7 @@ from bench.measure import config_differences
 from bench.printing import as_json, as_text
 from bench.profile import attribute
 from bench.results import Figure, Results
-from bench.tables import COLUMNS, COMPARISONS, HEADLINE, ROWS
+from bench.tables import COLUMNS, COMPARISONS, CONFINED_MODULES, HEADLINE, ROWS
 from bench.transcript import Transcript, script
 from rig.errors import RigError
 
@@ -120,6 +120,30 @@ def test_targets_stand_beside_their_figures():
     assert (ret2usr["ratio"], ret2usr["met"]) == (pytest.approx(1.06), True)
 
 
+def test_confined_drivers_are_measured_against_cfi_alone():
+    verdicts = results(cfi_only=2, caps_only=2.4).verdicts()
+    met = {v.row.name: v.met for v in verdicts if v.comparison.column == "caps-only"}
+    assert [met[row] for row in ("nvme", "dm-crypt", "can", "rds")] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "driver"),
+    [("nvme", "nvme"), ("dm-crypt", "dm_crypt"), ("can", "can_bcm"), ("rds", "rds")],
+)
+def test_a_row_whose_driver_ran_unconfined_is_refused(name, driver):
+    [row] = [row for row in ROWS if row.name == name]
+    hardened = COLUMN["hardened"]
+    output = HARDENED + "".join(
+        f"kbench: domain {module} {feature}\n"
+        for module in row.modules
+        for feature in hardened.features
+        if feature != "caps" or module in CONFINED_MODULES
+    )
+    Transcript(output).verify(hardened, [row])
+    with pytest.raises(RigError, match=f"{driver} has"):
+        Transcript(output.replace(f"{driver} caps", "other caps")).verify(hardened, [row])
+
+
 @pytest.mark.parametrize(("kcfi", "outcome"), [(0.55, "0.955x .*met"), (0.51, "1.029x .*MISSED")])
 def test_kcfi_is_measured_against_its_own_compilers_stock(kcfi, outcome):
     text = as_text(results(cfi_only=1.05, stock_clang=0.5, kcfi=kcfi))
@@ -142,9 +166,8 @@ def test_selection(monkeypatch, capsys):
 
     monkeypatch.setattr(command, "measure", measure)
     assert command.main(["--row", "devices", "--row", "null", "--column", "slab-only"]) == 2
-    assert (
-        capsys.readouterr().err == "bench: slab-only null udp udp-receive udp-round-trip tcp nvme\n"
-    )
+    devices = "udp udp-receive udp-round-trip tcp nvme dm-crypt"
+    assert capsys.readouterr().err == f"bench: slab-only null {devices}\n"
 
 
 @pytest.mark.parametrize("arguments", [["--row", "nul"], ["--column", "x"], ["--boots", "0"]])

@@ -24,10 +24,9 @@
 #define CHUNK_SIZE (64 * 1024)
 /* A chunk must fit, or send() would wait for its own caller. */
 #define SOCKET_BUFFER (8 * CHUNK_SIZE)
-#define BLOCK_SIZE 4096
-#define DISK_BLOCKS 256
+#define PAGE_SIZE 4096
 
-static alignas(BLOCK_SIZE) char buffer[CHUNK_SIZE];
+static alignas(PAGE_SIZE) char buffer[CHUNK_SIZE];
 static unsigned long operations;
 static int fd, sender, receiver;
 
@@ -161,26 +160,10 @@ static void tcp_row(void)
 	measure_busy(tcp_once, 1);
 }
 
-static void nvme_once(void)
-{
-	off_t block = operations++ % DISK_BLOCKS;
-
-	REQUIRE(pread(fd, buffer, BLOCK_SIZE, block * BLOCK_SIZE) == BLOCK_SIZE);
-}
-
-static void nvme_row(void)
-{
-	fd = open("/dev/nvme0n1", O_RDONLY | O_DIRECT);
-	if (fd < 0)
-		err(1, "/dev/nvme0n1");
-	measure_waiting(nvme_once);
-}
-
 const struct row device_rows[] = {
 	{ "udp", udp_row },
 	{ "udp-receive", udp_receive_row },
 	{ "udp-round-trip", udp_round_trip_row },
 	{ "tcp", tcp_row },
-	{ "nvme", nvme_row },
 	{}
 };

@@ -19,7 +19,7 @@ struct row {
 
 /* Each list ends with an empty entry. */
 extern const struct row calibration_rows[], syscall_rows[], device_rows[];
-extern const struct row kmalloc_rows[], memory_rows[];
+extern const struct row disk_rows[], protocol_rows[], kmalloc_rows[], memory_rows[];
 
 /* A call that failed would be quick, and so must never be measured. */
 #define REQUIRE(condition) do {			\

@@ -112,11 +112,12 @@ void measure_beyond(operation_fn operation, operation_fn part, unsigned int batc
  */
 void measure_waiting(operation_fn operation)
 {
-	int taken = 0;
+	int taken = 0, attempt;
 
 	start_idle_counter();
 	cost(busy_instructions, operation, WARM_UP);
-	for (int attempt = 0; taken < SAMPLES; attempt++) {
+	MARK(MARK_BEGIN);
+	for (attempt = 0; taken < SAMPLES; attempt++) {
 		uint64_t idle = idle_instructions();
 		double sample = cost(busy_instructions, operation, 1);
 
@@ -127,6 +128,8 @@ void measure_waiting(operation_fn operation)
 			taken++;
 		}
 	}
+	MARK(MARK_END);
+	printf("kbench: operations all %d\n", attempt);
 }
 
 static void known_loop(void)
