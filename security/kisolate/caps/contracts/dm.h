@@ -38,7 +38,11 @@ CALLBACK(target_type, io_hints, (struct dm_target *, target, struct queue_limits
 	 before(lend_field(limits->max_hw_discard_sectors);
 		lend_field(limits->discard_granularity)));
 
+static __always_inline void end_dm_bio(struct bio *bio)
+{
+}
+
 CALLBACK(target_type, map, (struct dm_target *, target, struct bio *, bio),
 	 principal(dm_target, target)
-	 before(if (!give_ref(bio, bio)) answer(DM_MAPIO_KILL))
-	 after(if (ret != DM_MAPIO_SUBMITTED) take_ref(bio, bio)));
+	 before(if (!give_bio(bio)) answer(DM_MAPIO_KILL))
+	 after(if (ret != DM_MAPIO_SUBMITTED) take_bio(bio)));
