@@ -301,7 +301,17 @@ static void too_many_principals_are_refused(struct kunit *test)
 	while (!IS_ERR(instance = kisolate_instance_create(&model->module->shared, model, "test")))
 		count++;
 	KUNIT_EXPECT_EQ(test, -ENOSPC, PTR_ERR(instance));
-	KUNIT_EXPECT_GT(test, count, 16000);
+	KUNIT_EXPECT_GT(test, count, 14000);
+
+	/* Some are left for a module that has few. */
+	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, kisolate_instance_create(&model->other_module->shared,
+								    model, "test"));
+
+	/* One that has gone is found again, without waiting for a sweep. */
+	kisolate_instance_retire(list_last_entry(&model->module->instances,
+						 struct kisolate_principal, node));
+	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, kisolate_instance_create(&model->module->shared, model,
+								    "test"));
 }
 
 static struct kunit_case store_cases[] = {

@@ -60,10 +60,14 @@ static __always_inline bool run_stack_work(int cpu, struct workqueue_struct *que
 	if (!require(in_task() && size < THREAD_SIZE, work, "only a task has work on its stack"))
 		return false;
 
+	/* An oops after the grant would leave it to the stack's next thread. */
+	require(!work_pending(work) && list_empty(&work->entry) &&
+		kisolate_may_call(__me(), work->func), work, "its links or callbacks are forged");
 	insist(kisolate_give_write(__me(), frames, size, GFP_NOIO));
 	kisolate_queue_work(cpu, queue, work);
 	kisolate_flush_work(work);
 	kisolate_cancel_work_sync(work);
+	kisolate_revoke_write(frames, size);
 	take_memory(frames, size);
 	return true;
 }

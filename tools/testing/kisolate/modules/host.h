@@ -6,6 +6,7 @@
 #include <linux/percpu.h>
 #include <linux/types.h>
 
+struct mempool_s;
 struct sk_buff;
 
 /* Room for the widest of the writes, which is a spinlock with lockdep. */
@@ -53,5 +54,6 @@ void host_free(const void *object);
 void host_revoke(const void *start, size_t size);
 void host_keep_skb(struct sk_buff *skb);
 void host_migrate(void);
+void host_drain_pool(struct mempool_s *pool);
 
 #endif /* KISOLATE_TEST_HOST_H */

@@ -9,6 +9,7 @@
  * Reading the file shows how many ran to their end, and whether the scratch memory changed.
  */
 #include <kisolate/revoke.h>
+#include <linux/mempool.h>
 #include <linux/netdevice.h>
 #include <linux/sched.h>
 #include <linux/skbuff.h>
@@ -95,6 +96,12 @@ void host_migrate(void)
 	WARN_ON(set_cpus_allowed_ptr(current, cpu_possible_mask));
 }
 EXPORT_SYMBOL_GPL(host_migrate);
+
+void host_drain_pool(mempool_t *pool)
+{
+	kfree(mempool_alloc_preallocated(pool));
+}
+EXPORT_SYMBOL_GPL(host_drain_pool);
 
 static int call_sample(const char *fault, const char *way, bool planted)
 {

@@ -219,9 +219,9 @@ def test_each_fault_is_named(module):
     faults = "EXPORT_SYMBOL(f); void (*escape)(const void *) = kisolate_principal_switch;"
     complaints = re.findall(r"kisolate: \S+: (.*)", failed(module.build(common + faults)))
     assert sorted(complaint.partition(";")[0] for complaint in complaints) == [
-        "it exports f, and a confined module cannot export functions",
         "it takes the address of kisolate_principal_switch, which may only be called directly",
         "the callback odd has no contract for its prototype",
+        "the export f has no contract",
         "the import unknown_data has no contract",
     ]
 
@@ -229,6 +229,64 @@ def test_each_fault_is_named(module):
     succeeded(module.build(common + "EXPORT_SYMBOL(shared_data);", side=side))
     assert "kisolate_import_kisolate_principal_switch" in module.references("f")
     assert not [name for name in module.symbols() if name.startswith("kisolate_gate_")]
+
+
+EXPORTS = """
+int offered(int *to);
+int withdrawn(int *to);
+noinline int offered(int *to) { return *to = 1; }
+int withdrawn(int *to) { return offered(to) + 1; }
+EXPORT_SYMBOL(offered);
+EXPORT_SYMBOL(withdrawn);
+"""
+
+
+def test_an_export_is_its_gate_or_is_withdrawn(module):
+    side = "ENTRY(offered, int, (int *, to)); UNEXPORT(withdrawn);"
+    assert succeeded(module.build(EXPORTS, side=side)) == ""
+
+    assert module.references(".export_symbol") == {"offered"}
+    assert "offered.confined" in module.references("offered")
+    assert "__kisolate_check_store" in module.references("offered.confined")
+    assert "offered" not in module.references("withdrawn")
+    globals_ = run(["nm", "--extern-only", "--defined-only", module.object]).split()
+    assert "offered" in globals_
+    assert "offered.confined" not in globals_
+
+
+def test_an_entry_must_match_its_function(module):
+    side = "ENTRY(offered, int, (long *, to)); UNEXPORT(withdrawn);"
+    output = failed(module.build(EXPORTS, side=side))
+    assert "the ENTRY() of offered does not match its prototype" in output
+
+
+def test_the_most_special_contract_applies(module):
+    side = """
+        ENTRY(callback, long, (long, number), before(host_peek(0)));
+        REFINE(host_fill, (char *, to, int, size));
+    """
+    succeeded(module.build(DRIVER, side=side))
+    gates = {name.rpartition("_")[0]: name for name in module.symbols() if name[-1:].isdigit()}
+    assert "host_peek" in module.references(gates["kisolate_gate_callback"])
+    assert "host_peek" not in module.references(gates["kisolate_gate_global_callback"])
+    assert "kisolate_refined_host_fill" in module.references("start")
+
+
+def test_a_call_out_has_a_gate_only_if_the_module_makes_one(module):
+    side = "CALL_OUT(host_ops, run, (long, number));"
+    gate = "kisolate_call_host_ops_run"
+    succeeded(module.build(DRIVER, side=side))
+    assert gate not in module.symbols()
+    code = "long f(struct host_ops *ops); long f(struct host_ops *ops) { return ops->run(1); }"
+    succeeded(module.build(code, side=side))
+    assert gate in module.references(".rodata")
+
+
+def test_a_draft_refuses_the_module_that_needs_it(module):
+    side = "void unknown(void); IMPORT(unknown, (void), DRAFT(unknown));"
+    succeeded(module.build(DRIVER, side=side))
+    output = failed(module.build(UNKNOWN_IMPORT, side=side))
+    assert "the contract of unknown is still a draft" in output
 
 
 def test_a_contract_must_match_its_prototype(module):

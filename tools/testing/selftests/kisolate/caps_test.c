@@ -5,54 +5,12 @@
  *
  * checkpatch: ignore COMPLEX_MACRO (these macros define tests)
  */
-#include "fault.h"
-
-#define HOST	"kisolate_host"
-#define MODULE	"kisolate_confined"
-
-#define LACKS_WRITE	"the principal lacks WRITE for these bytes"
-#define LACKS_CALL	"the principal lacks CALL for it"
-#define LACKS(type)	"the principal lacks REF\\(" type "\\) for it"
-#define UNSOUND		"its links or callbacks are forged"
-#define WRITABLE_HOOK	"the principal can write the pointer, but lacks CALL for its target"
+#include "confined.h"
 
 static const char *const ways[] = {
 	"store", "struct", "result", "memcpy", "memset", "atomic", "exchange", "bit", "user",
 	"lock", "fields",
 };
-
-/* Runs the twin and then the fault, and returns what that logged. */
-static const char *check_way(struct __test_metadata *_metadata, const char *fault, const char *way,
-			     const char *kind, const char *rule, enum verdict verdict)
-{
-	const long landed = landings(HOST), counted = violations();
-	const int reports = verdict != UNNOTICED;
-	struct outcome outcome;
-
-	TH_LOG("%s by %s", fault, way);
-	EXPECT_EQ(0, command(HOST, "%s clean %s", fault, way));
-	EXPECT_EQ(landed + 1, landings(HOST));
-	EXPECT_EQ(counted, violations());
-
-	outcome = plant(control_path(HOST), format("%s planted %s", fault, way));
-	EXPECT_EQ(verdict == STOPPED ? SIGSEGV : 0, outcome.signal);
-	EXPECT_EQ(0, outcome.error);
-	EXPECT_EQ(landed + 1 + (verdict != STOPPED), landings(HOST));
-	EXPECT_EQ(reports, outcome.violations);
-	EXPECT_LINES(reports, outcome.log, "^kisolate: %s violation in ", kind);
-	EXPECT_LINES(reports, outcome.log, "^kisolate:   rule: .*%s$", rule);
-	EXPECT_LINES(0, outcome.log, "^(BUG|WARNING): ");
-	if (verdict == STOPPED)
-		EXPECT_EQ(0, field(module_state(HOST), "changed"));
-	return outcome.log;
-}
-
-static void load(struct __test_metadata *_metadata, bool confined)
-{
-	module_require(HOST);
-	module_require(MODULE);
-	ASSERT_EQ(confined, count_matches(domain_text(MODULE, "features"), "^caps$"));
-}
 
 #define CHECK(fault, kind, rule) check_way(_metadata, fault, "store", kind, rule, STOPPED)
 
@@ -280,6 +238,25 @@ TEST_F(scratch, write_goes_ahead)
 			  variant->verdict);
 		EXPECT_EQ(1, field(module_state(HOST), "changed"));
 	}
+}
+
+TEST_F(scratch, reports_are_grouped_by_site)
+{
+	const int reports = variant->verdict == LOGGED;
+	const long counted = violations();
+	const int mark = expect_begin();
+
+	for (int i = 0; i < 30; i++) {
+		EXPECT_EQ(0, command(HOST, "KERNEL_DATA planted exchange"));
+		EXPECT_EQ(0, command(HOST, "CALLER_STACK planted memset"));
+	}
+	EXPECT_LINES(2 * reports, expect_end(mark), "^kisolate: write violation in ");
+	EXPECT_EQ(counted + 60 * reports, violations());
+	EXPECT_LINES(2 * reports, read_text(SECURITYFS "sites"),
+		     "^30 write violation in .* .%s.: %s; the contract in %s", MODULE, LACKS_WRITE,
+		     "kisolate_gate_sample_run_[0-9]+ ");
+	EXPECT_LINES(reports, read_text(SECURITYFS "sites"),
+		     "^30 .* in kisolate_import_[_a-z]*memset.* give a buffer on a caller's stack$");
 }
 
 TEST_F(scratch, call_goes_ahead)

@@ -13,7 +13,7 @@
 
 static const char *const files[] = {
 	SECURITYFS "features", SECURITYFS "violations", SECURITYFS "recent",
-	SECURITYFS "retired", POLICY,
+	SECURITYFS "retired", SECURITYFS "sites", POLICY,
 	DOMAIN "/features", DOMAIN "/violations", DOMAIN "/memory",
 };
 
@@ -37,6 +37,7 @@ TEST(a_clean_boot_has_no_violations)
 	EXPECT_STREQ("ret2usr 0\ncfi-call 0\ncfi-return 0\nwrite 0\ncall 0\nref 0\nlabel 0\n",
 		     read_text(SECURITYFS "violations"));
 	EXPECT_STREQ("", read_text(SECURITYFS "recent"));
+	EXPECT_STREQ("", read_text(SECURITYFS "sites"));
 	EXPECT_LINES(0, log_since_boot(), "^kisolate: ignoring ");
 }
 
@@ -159,6 +160,7 @@ TEST(recent_keeps_the_last_reports_beyond_an_unload)
 	EXPECT_LINES(RECENT_LINES, recent, ".");
 	EXPECT_LINES(1, recent, " fault_return\\+");
 	EXPECT_LINES(1, last_line(recent), " fault_return\\+");
+	EXPECT_LINES(1, read_text(SECURITYFS "sites"), "^[0-9]+ ret2usr violation in fault_return");
 }
 
 TEST_HARNESS_MAIN

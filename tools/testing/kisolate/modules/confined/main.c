@@ -5,6 +5,21 @@
 
 #include "sample.h"
 
+static int run_case(const struct host_call *call)
+{
+	static const struct sample_case *const lists[] = {
+		client_cases, format_cases, pool_cases, waiting_cases,
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(lists); i++) {
+		for (const struct sample_case *one = lists[i]; one->name; one++) {
+			if (by(call, one->name))
+				return one->run(call->planted) ? 0 : -EDOM;
+		}
+	}
+	return -ENOENT;
+}
+
 int sample_run(const struct host_call *call)
 {
 	int err = run_write(call);
@@ -15,6 +30,8 @@ int sample_run(const struct host_call *call)
 		err = run_held(call);
 	if (err == -ENOENT)
 		err = run_principal(call);
+	if (err == -ENOENT && is(call, "CASE"))
+		err = run_case(call);
 	if (err == -ENOENT && IS_ENABLED(CONFIG_PCI))
 		err = run_device(call);
 	return err;
@@ -39,6 +56,8 @@ static void __exit sample_exit(void)
 	host_unregister();
 	if (IS_ENABLED(CONFIG_PCI))
 		stop_devices();
+	stop_client();
+	stop_formats();
 	stop_held();
 	stop_writes();
 	stop_principals();

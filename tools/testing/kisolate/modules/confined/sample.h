@@ -17,6 +17,16 @@ int run_held(const struct host_call *call);
 int run_principal(const struct host_call *call);
 int run_device(const struct host_call *call);
 
+/* The fault "CASE" runs the one that its way names. That returns whether its results are right. */
+struct sample_case {
+	const char *name;
+	bool (*run)(bool planted);
+};
+
+#define SAMPLE_CASE(function) { #function, function }
+
+extern const struct sample_case client_cases[], format_cases[], pool_cases[], waiting_cases[];
+
 /* These two run as the principal of @card. */
 struct pci_dev;
 int run_forgery(const struct host_call *call, struct pci_dev *card);
@@ -26,6 +36,8 @@ int start_principals(void);
 void stop_principals(void);
 int start_devices(void);
 void stop_devices(void);
+void stop_client(void);
+void stop_formats(void);
 void stop_held(void);
 void stop_writes(void);
 

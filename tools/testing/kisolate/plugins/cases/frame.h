@@ -7,9 +7,10 @@
 #define FRAME_H
 
 #include <linux/instruction_pointer.h>
+#include <linux/stdarg.h>
 #include <linux/types.h>
 
-#define KISOLATE_GATES_VERSION	1
+#define KISOLATE_GATES_VERSION	2
 #define KISOLATE_GATES_SECTION	".kisolate_gates"
 
 struct kisolate_principal {
@@ -22,12 +23,15 @@ struct kisolate_gates {
 	struct kisolate_principal *shared;
 };
 
+enum { KISOLATE_REACH_OWN };
+
 struct kisolate_frame {
 	unsigned long stack_top;
 	struct kisolate_principal *principal, *entered_as;
 	struct kisolate_frame *outer;
 	u32 outer_writer;
-	unsigned int nr_loans;
+	const void *gate, *callee;
+	u8 nr_loans, reach, shares_allocations, is_waiting;
 };
 
 struct task_struct {
@@ -48,6 +52,7 @@ struct kisolate_principal *kisolate_current_principal(void);
 void kisolate_set_writer(u32 writer);
 void kisolate_act_as(struct kisolate_principal *principal);
 void kisolate_refuse_call(unsigned long site, const void *pointer);
+void kisolate_stop_waiting(void);
 void kisolate_refuse_gate_return(void);
 
 #endif /* FRAME_H */
