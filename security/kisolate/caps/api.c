@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "api.h"
+#include "facts.h"
 #include "frame.h"
 #include "refuse.h"
 
@@ -21,7 +22,7 @@ int __kisolate_principal_create(void *name, size_t size)
 	int err = 0;
 
 	if (!size || !kisolate_has_ref(creator, KISOLATE_REF_kmalloc, (unsigned long)name) ||
-	    size > ksize(name))
+	    size > kisolate_size_of(name))
 		kisolate_refuse_ref(KISOLATE_REF_kmalloc, "kmalloc", name);
 	else if (!kisolate_has_write(creator, name, size))
 		kisolate_refuse_write(name, size);

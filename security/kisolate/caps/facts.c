@@ -17,8 +17,9 @@ size_t kisolate_size_of(const void *object)
 {
 	size_t size = 0;
 
+	/* ksize() would warn of the few pages that a labelled slab can fall back on. */
 	if (!is_vmalloc_addr(object))
-		return ksize(object);
+		return virt_to_slab(object) ? ksize(object) : folio_size(virt_to_folio(object));
 
 	/* Up to the guard page. find_vm_area() cannot be called in an interrupt. */
 	while (vmalloc_to_page(object + size))

@@ -42,6 +42,16 @@
 		     : [callee] "i"(body), registers(words)				\
 		     : "rbx", "rbp", "r10", "r11", "r12", "r13", "r14", "r15", "memory")
 
+/* For an argument of two words GCC reserves a frame pointer, which cannot be clobbered. */
+#define __CALL_WITH_FRAME_POINTER()							\
+	asm volatile("movq %%rsp, %[top]\n\tsubq $8, %[top]\n\tsubq $8, %%rsp\n\t"	\
+		     "movq %%rbp, (%%rsp)\n\tcall %c[callee]\n\t"			\
+		     "movq (%%rsp), %%rbp\n\taddq $8, %%rsp"				\
+		     : "=a"(ret), [top] "=m"(frame.stack_top), "=D"(di), "=S"(si), "=d"(dx), \
+		       "=c"(cx), "=r"(r8), "=r"(r9)					\
+		     : [callee] "i"(body), __REGISTERS_12(words)			\
+		     : "rbx", "r10", "r11", "r12", "r13", "r14", "r15", "memory")
+
 #define __CALL_WITH_STACK()								\
 	asm volatile("movq %%rsp, %[top]\n\tsubq $16, %[top]\n\tpushq %%r11\n\tpushq %%r10\n\t" \
 		     "call %c[callee]\n\taddq $16, %%rsp"				\
@@ -70,7 +80,7 @@
 		else if (nr_words == __COUNT list / 2)					\
 			__CALL_WITH(__REGISTERS list);					\
 		else									\
-			__CALL_WITH(__REGISTERS_12);					\
+			__CALL_WITH_FRAME_POINTER();					\
 	} while (0)
 
 static __always_inline void kisolate_enter(struct kisolate_frame *frame, const void *gate)
