@@ -52,7 +52,16 @@ static __always_inline dma_addr_t give_mapping(struct device *dev, dma_addr_t ad
 	return DMA_MAPPING_ERROR;
 }
 
-HARMLESS(debug_dma_map_single, debug_dma_mapping_error);
+#ifdef CONFIG_BLOCK
+/* See dma_lists.h. */
+static __always_inline bool is_request_buffer(const struct page *page, size_t offset, size_t size,
+					      enum dma_data_direction direction);
+#else
+#define is_request_buffer(...) false
+#endif
+
+HARMLESS(debug_dma_map_single, debug_dma_mapping_error, dma_opt_mapping_size,
+	 dma_pci_p2pdma_supported);
 
 IMPORT(dma_set_mask, (struct device *, dev, u64, mask), before(check_ref(device, dev)));
 IMPORT(dma_set_coherent_mask, (struct device *, dev, u64, mask), before(check_ref(device, dev)));
@@ -61,7 +70,7 @@ IMPORT(dma_map_page_attrs,
        (struct device *, dev, struct page *, page, size_t, offset, size_t, size,
 	enum dma_data_direction, direction, unsigned long, attrs),
        before(check_ref(device, dev);
-	      if (direction != DMA_TO_DEVICE)
+	      if (direction != DMA_TO_DEVICE && !is_request_buffer(page, offset, size, direction))
 		      check_lasting_write(page_address(page) + offset, size))
        after(ret = give_mapping(dev, ret, size, direction)));
 
@@ -83,35 +92,46 @@ IMPORT(__dma_sync_single_for_device,
        before(check_mapping(dev, address, size, direction)));
 #endif
 
-/* A coherent buffer is freed by all three of these, so its REF is for them together. */
-static __always_inline void *dma_buffer(void *buffer, dma_addr_t address, size_t size)
+/* Such a buffer is for the device alone, and what stands for it is no address. */
+#define is_unmapped(attrs) ((attrs) & DMA_ATTR_NO_KERNEL_MAPPING)
+
+/* A coherent buffer is freed by all four of these, so its REF is for them together. */
+static __always_inline void *dma_buffer(void *buffer, dma_addr_t address, size_t size,
+					unsigned long attrs)
 {
+	const siphash_key_t key = {};
+
 	return kisolate_in_space(KISOLATE_SPACE_DMA_BUFFERS,
-				 hash_64(hash_64((unsigned long)buffer ^ size, 56) + address, 56));
+				 siphash_4u64((unsigned long)buffer, address, size,
+					      is_unmapped(attrs), &key));
 }
 
 static __always_inline void *give_dma_buffer(struct device *dev, size_t size, void *buffer,
-					     dma_addr_t address, gfp_t flags)
+					     dma_addr_t address, gfp_t flags, unsigned long attrs)
 {
-	if (!buffer || (kisolate_give_object(__me(), buffer, size, KISOLATE_NO_REF, flags) &&
-			give_ref(dma_buffer, dma_buffer(buffer, address, size))))
+	const size_t writable = is_unmapped(attrs) ? 0 : size;
+
+	if (!buffer || (kisolate_give_object(__me(), buffer, writable, KISOLATE_NO_REF, flags) &&
+			give_ref(dma_buffer, dma_buffer(buffer, address, size, attrs))))
 		return buffer;
-	kisolate_forget(buffer, size);
-	dma_free_coherent(dev, size, buffer, address);
+	kisolate_forget(buffer, writable);
+	dma_free_attrs(dev, size, buffer, address, attrs);
 	return NULL;
 }
 
-static __always_inline void take_dma_buffer(void *buffer, dma_addr_t address, size_t size)
+static __always_inline void take_dma_buffer(void *buffer, dma_addr_t address, size_t size,
+					    unsigned long attrs)
 {
-	if (__require_ref(try_take_ref(dma_buffer, dma_buffer(buffer, address, size)),
-			  KISOLATE_REF_dma_buffer, buffer))
+	if (__require_ref(try_take_ref(dma_buffer, dma_buffer(buffer, address, size, attrs)),
+			  KISOLATE_REF_dma_buffer, buffer) && !is_unmapped(attrs))
 		take_memory(buffer, size);
 }
 
 static __always_inline void check_buffer_request(struct device *dev, unsigned long attrs)
 {
 	check_ref(device, dev);
-	require(!(attrs & ~DMA_ATTR_NO_WARN), dev, "a buffer has no special attributes");
+	require(!(attrs & ~(DMA_ATTR_NO_WARN | DMA_ATTR_NO_KERNEL_MAPPING)), dev,
+		"a buffer has no special attributes");
 }
 
 /* The bus address goes through the gate's own frame, where the module cannot change it. */
@@ -120,11 +140,12 @@ IMPORT(dma_alloc_attrs,
 	unsigned long, attrs),
        before(check_buffer_request(dev, attrs); check_object(address);
 	      answer(dma_alloc_attrs(dev, size, (dma_addr_t *)&saved, flags, attrs)))
-       after(if (ret) *address = saved; ret = give_dma_buffer(dev, size, ret, saved, flags)));
+       after(if (ret) *address = saved;
+	     ret = give_dma_buffer(dev, size, ret, saved, flags, attrs)));
 
 IMPORT(dma_free_attrs,
        (struct device *, dev, size_t, size, void *, buffer, dma_addr_t, address,
 	unsigned long, attrs),
        before(check_buffer_request(dev, attrs);
 	      if (buffer)
-		      take_dma_buffer(buffer, address, size)));
+		      take_dma_buffer(buffer, address, size, attrs)));
