@@ -100,14 +100,65 @@ IMPORT(dev_remove_pack, (struct packet_type *, type),
 #define DATAGRAM_FIELDS									\
 	KISOLATE_FIELD(struct sk_buff, dev), KISOLATE_FIELD(struct sk_buff, sk),	\
 	KISOLATE_FIELD(struct sk_buff, tstamp), KISOLATE_FIELD(struct sk_buff, cb),	\
-	KISOLATE_FIELD(struct sk_buff, destructor)
+	KISOLATE_FIELD(struct sk_buff, destructor), KISOLATE_FIELD(struct sk_buff, tail), \
+	KISOLATE_FIELD(struct sk_buff, data)
 
-/* The other fields are given again, since they may share a granule with these. */
-static __always_inline struct sk_buff *give_datagram(struct sk_buff *skb)
+/*
+ * The CPU fills these, and a store into an extent is slow. So a short one's data has an
+ * entry for each granule.
+ */
+#define SHORT_DATAGRAM		128
+#define SHORT_DATAGRAM_ENTRIES	(SHORT_DATAGRAM / KISOLATE_GRANULE)
+
+/* NULL if they cannot be changed in line. */
+static __always_inline u32 *short_datagram_entries(const struct sk_buff *skb)
 {
-	if (!skb || likely(give_fields(skb, DATAGRAM_FIELDS, SKB_FIELDS)))
+	const unsigned long start = (unsigned long)skb->head;
+	struct kisolate_block *block = __block_at(start);
+
+	return start % KISOLATE_GRANULE == 0 && skb->end >= SHORT_DATAGRAM &&
+	       __is_plain(block, start) && __is_for(block, start + SHORT_DATAGRAM - 1) ?
+	       __slot_in(block, start) : NULL;
+}
+
+static __always_inline void fill_short_datagram(u32 *entries, u32 entry)
+{
+	__unrolled
+	for (int i = 0; i < SHORT_DATAGRAM_ENTRIES; i++)
+		WRITE_ONCE(entries[i], entry);
+}
+
+static __always_inline bool give_datagram_data(struct sk_buff *skb, unsigned int size)
+{
+	u32 *entries = size <= SHORT_DATAGRAM ? short_datagram_entries(skb) : NULL;
+
+	if (!entries)
+		return give_skb_data(skb);
+	fill_short_datagram(entries, __me()->writer);
+	return true;
+}
+
+/* If an entry has changed, the core may hold a part, and the long way looks for that. */
+static __always_inline void take_datagram_data(struct sk_buff *skb)
+{
+	u32 *entries = short_datagram_entries(skb), changes = !entries;
+
+	__unrolled
+	for (int i = 0; entries && i < SHORT_DATAGRAM_ENTRIES; i++)
+		changes |= entries[i] ^ __me()->writer;
+	if (changes)
+		take_skb_data(skb);
+	else
+		fill_short_datagram(entries, 0);
+}
+
+static __always_inline struct sk_buff *alloc_datagram(unsigned int size, gfp_t flags)
+{
+	struct sk_buff *skb = alloc_skb(size, flags);
+
+	if (!skb || likely(give_fields(skb, DATAGRAM_FIELDS) && give_datagram_data(skb, size) &&
+			   give_ref(own_skb, skb)))
 		return skb;
-	take_own_skb(skb);
 	kfree_skb(skb);
 	return NULL;
 }
@@ -125,9 +176,11 @@ static __always_inline void seal_datagram(struct sk_buff *skb)
 
 static __always_inline bool take_datagram(struct sk_buff *skb)
 {
-	if (!take_own_skb(skb))
+	if (!take_ref(own_skb, skb))
 		return false;
 	seal_datagram(skb);
+	take_datagram_data(skb);
+	check_geometry(skb, 0);
 	return true;
 }
 

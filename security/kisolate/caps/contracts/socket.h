@@ -70,6 +70,12 @@ static __maybe_unused bool is_sound_proto(const void *object)
 	       !prot->twsk_prot && !prot->h.hashinfo;
 }
 
+/* Where REF(foreign_proto) lies: apart from its owner's REF(proto). */
+static __always_inline void *as_foreign(struct proto *prot)
+{
+	return (void *)prot + KISOLATE_GRANULE;
+}
+
 /* Registering a structure twice would link it twice. */
 #define hold_once(type, object, is_sound)						\
 	do {										\
@@ -188,7 +194,7 @@ static __always_inline void check_sock_request(struct net *net, int family, stru
 
 	require(creation && creation->start == (unsigned long)net && family == registered_family,
 		net, "a family makes one sock for a new socket, in its namespace");
-	if (!has_ref(foreign_proto, prot))
+	if (!has_ref(foreign_proto, as_foreign(prot)))
 		check_ref(proto, prot);
 }
 

@@ -33,20 +33,20 @@ static int register_foreign_proto(struct proto *prot)
 	int err;
 
 	check_lent_ref(can_proto, prot);
-	require(!has_ref(foreign_proto, prot), prot, "it is registered already");
-	if (!give_ref(foreign_proto, prot))
+	require(!has_ref(foreign_proto, as_foreign(prot)), prot, "it is registered already");
+	if (!give_ref(foreign_proto, as_foreign(prot)))
 		return -ENOMEM;
 
 	err = proto_register(prot, false);
 	if (err)
-		drop_ref(foreign_proto, prot);
+		drop_ref(foreign_proto, as_foreign(prot));
 	return err;
 }
 
 REFINE(proto_register, (struct proto *, prot, int, with_cache),
        before(answer(register_foreign_proto(prot))));
 REFINE(proto_unregister, (struct proto *, prot),
-       before(check_lent_ref(can_proto, prot); take_ref(foreign_proto, prot);
+       before(check_lent_ref(can_proto, prot); take_ref(foreign_proto, as_foreign(prot));
 	      proto_unregister(prot); answer(0)));
 
 /* Sockets */

@@ -7,7 +7,7 @@
  */
 
 REFINE(__alloc_skb, (unsigned int, size, gfp_t, flags, int, sort, int, node),
-       after(ret = give_datagram(ret)));
+       before(answer(alloc_datagram(size, flags))));
 REFINE(sk_skb_reason_drop, (struct sock *, sk, struct sk_buff *, skb, enum skb_drop_reason, reason),
        before(if (has_ref(own_skb, skb)) seal_datagram(skb)));
 
