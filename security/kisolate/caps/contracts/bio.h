@@ -54,29 +54,23 @@ static __maybe_unused bool give_bio(struct bio *bio)
 static __always_inline void end_dm_bio(struct bio *bio);
 
 /* A bio that has not been remapped still names the mapped device. */
-static __always_inline bool is_mapped_device(const struct block_device *device)
-{
-	struct dm_target *target = __me()->instance;
-
-	return has_ref(dm_target, target) &&
-	       device == dm_disk(dm_table_get_md(target->table))->part0;
-}
+static __always_inline bool is_on_mapped_device(struct bio *bio, const struct block_device *device);
 #else
 static __always_inline void end_dm_bio(struct bio *bio)
 {
 }
 
-static __always_inline bool is_mapped_device(const struct block_device *device)
+static __always_inline bool is_on_mapped_device(struct bio *bio, const struct block_device *device)
 {
 	return false;
 }
 #endif
 
-static __always_inline void check_bio_device(const struct bio *bio)
+static __always_inline void check_bio_device(struct bio *bio)
 {
 	struct block_device *device = READ_ONCE(bio->bi_bdev);
 
-	if (!is_mapped_device(device))
+	if (!is_on_mapped_device(bio, device))
 		check_ref(block_device, device);
 }
 
