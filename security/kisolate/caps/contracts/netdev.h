@@ -3,65 +3,74 @@
  * Network devices and NAPI. Each belongs to the principal that allocated it.
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
- * checkpatch: ignore SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
  */
 
 DATA(softnet_data);
-HARMLESS(netdev_err, netdev_warn, netdev_info, __dynamic_netdev_dbg, net_ratelimit,
+HARMLESS(netdev_printk, netdev_err, netdev_warn, netdev_info, __dynamic_netdev_dbg, net_ratelimit,
 	 eth_validate_addr);
 
-static __always_inline void give_setup_field(const void *start, size_t size)
-{
-	give_write(start, size);
-}
+#define NETDEV_FIELD(member)	KISOLATE_FIELD(struct net_device, member)
+#define QUEUE_FIELD(member)	KISOLATE_FIELD(struct netdev_queue, member)
 
 /* What a driver sets before it registers the device, and never again. */
-static __always_inline void for_setup_fields(struct net_device *dev,
-					     void (*action)(const void *, size_t))
-{
-	action(FIELD(dev->priv_flags_fast));
-	action(FIELD(dev->netdev_ops));
-	action(FIELD(dev->ethtool_ops));
-	action(FIELD(dev->dev.parent));
-	action(FIELD(dev->name));
-	action(FIELD(dev->watchdog_timeo));
-	action(FIELD(dev->min_mtu));
-	action(FIELD(dev->max_mtu));
-	action(FIELD(dev->hw_features));
-	action(FIELD(dev->vlan_features));
-}
+static const struct kisolate_field netdev_setup_fields[] __maybe_unused = {
+	NETDEV_FIELD(priv_flags_fast), NETDEV_FIELD(netdev_ops), NETDEV_FIELD(ethtool_ops),
+	NETDEV_FIELD(dev.parent), NETDEV_FIELD(name), NETDEV_FIELD(watchdog_timeo),
+	NETDEV_FIELD(min_mtu), NETDEV_FIELD(max_mtu), NETDEV_FIELD(hw_features),
+	NETDEV_FIELD(vlan_features), NETDEV_FIELD(base_addr), NETDEV_FIELD(irq),
+};
+
+static const struct kisolate_field netdev_lasting_fields[] __maybe_unused = {
+	NETDEV_FIELD(features), NETDEV_FIELD(mtu), NETDEV_FIELD(stats),
+	NETDEV_FIELD(tx_global_lock),
+};
 
 /* The inlines that stop a queue and count its bytes write these. */
-static __always_inline void give_queue(struct netdev_queue *queue)
-{
-	give_ref(netdev_queue, queue);
-	give_field(queue->state);
-	give_field(queue->trans_start);
-	give_field(queue->_xmit_lock);
-	give_field(queue->xmit_lock_owner);
+static const struct kisolate_field tx_queue_fields[] __maybe_unused = {
+	QUEUE_FIELD(state), QUEUE_FIELD(trans_start), QUEUE_FIELD(_xmit_lock),
+	QUEUE_FIELD(xmit_lock_owner),
 #ifdef CONFIG_BQL
-	give_field(queue->dql);
+	QUEUE_FIELD(dql),
 #endif
+};
+
+static __maybe_unused bool give_netdev_fields(void *object, const struct kisolate_field *fields,
+					      size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!kisolate_give_write(__me(), object + fields[i].offset, fields[i].size,
+					 GFP_KERNEL))
+			return false;
+	}
+	return true;
 }
 
+static __always_inline bool give_queues(struct net_device *dev)
+{
+	for (unsigned int i = 0; i < dev->num_tx_queues; i++) {
+		struct netdev_queue *queue = netdev_get_tx_queue(dev, i);
+
+		if (!give_ref(netdev_queue, queue) ||
+		    !give_netdev_fields(queue, tx_queue_fields, ARRAY_SIZE(tx_queue_fields)))
+			return false;
+	}
+	return true;
+}
+
+/* The REF comes first, so that it has the place in its granule where gates look first. */
 static __always_inline struct net_device *give_netdev(struct net_device *dev, size_t private)
 {
 	if (!dev)
 		return NULL;
-	if (!give_ref(net_device, dev) ||
-	    !kisolate_give_write(__me(), netdev_priv(dev), private, GFP_KERNEL)) {
-		free_netdev(dev);
-		return NULL;
-	}
-
-	for_setup_fields(dev, give_setup_field);
-	give_field(dev->features);
-	give_field(dev->mtu);
-	give_field(dev->stats);
-	give_field(dev->tx_global_lock);
-	for (unsigned int i = 0; i < dev->num_tx_queues; i++)
-		give_queue(netdev_get_tx_queue(dev, i));
-	return dev;
+	if (give_ref(net_device, dev) &&
+	    kisolate_give_write(__me(), netdev_priv(dev), private, GFP_KERNEL) &&
+	    give_netdev_fields(dev, netdev_setup_fields, ARRAY_SIZE(netdev_setup_fields)) &&
+	    give_netdev_fields(dev, netdev_lasting_fields, ARRAY_SIZE(netdev_lasting_fields)) &&
+	    give_queues(dev))
+		return dev;
+	free_netdev(dev);
+	return NULL;
 }
 
 /*
@@ -75,11 +84,18 @@ static __always_inline void take_napi_skb(struct napi_struct *napi)
 		take_unsent_skb(napi->skb);
 }
 
-static __always_inline void give_napi_skb(struct napi_struct *napi)
+/* Returns the skb, or NULL if there is none or no memory for it. */
+static __always_inline struct sk_buff *give_napi_skb(struct napi_struct *napi)
 {
-	if (napi->skb)
-		give_frags_skb(napi->skb);
+	struct sk_buff *skb = napi->skb;
+
+	if (skb && unlikely(!give_frags_skb(skb))) {
+		free_ungiven_skb(skb);
+		skb = NULL;
+		napi->skb = NULL;
+	}
 	give_field(napi->skb);
+	return skb;
 }
 
 static __always_inline void take_netdev(struct net_device *dev)
@@ -98,7 +114,9 @@ static __always_inline void take_netdev(struct net_device *dev)
 
 static __always_inline void check_setup(struct net_device *dev)
 {
-	for_setup_fields(dev, kisolate_revoke_write);
+	for (size_t i = 0; i < ARRAY_SIZE(netdev_setup_fields); i++)
+		kisolate_revoke_write((void *)dev + netdev_setup_fields[i].offset,
+				      netdev_setup_fields[i].size);
 	require(dev->netdev_ops && is_constant(dev->netdev_ops) && dev->ethtool_ops &&
 		(is_constant(dev->ethtool_ops) ||
 		 kisolate_is_empty_table(dev->ethtool_ops, sizeof(*dev->ethtool_ops))),
@@ -128,6 +146,8 @@ IMPORT(dev_addr_mod,
        (struct net_device *, dev, unsigned int, offset, const void *, address, size_t, length),
        before(check_ref(net_device, dev);
 	      require(size_add(offset, length) <= MAX_ADDR_LEN, dev, "the address is too long")));
+IMPORT(eth_mac_addr, (struct net_device *, dev, void *, address),
+       before(check_ref(net_device, dev)));
 
 IMPORT(netif_schedule_queue, (struct netdev_queue *, queue),
        before(check_ref(netdev_queue, queue)));
@@ -186,15 +206,19 @@ CALLBACK(napi_struct, poll, (struct napi_struct *, napi, int, budget),
 IMPORT(napi_alloc_skb, (struct napi_struct *, napi, unsigned int, length),
        before(check_ref(napi_struct, napi))
        after(ret = give_new_skb(ret)));
+IMPORT(__netdev_alloc_skb, (struct net_device *, dev, unsigned int, length, gfp_t, flags),
+       before(if (dev) check_ref(net_device, dev))
+       after(ret = give_new_skb(ret)));
 IMPORT(eth_type_trans, (struct sk_buff *, skb, struct net_device *, dev),
        before(check_own_skb(skb); check_ref(net_device, dev)));
 IMPORT(napi_gro_receive, (struct napi_struct *, napi, struct sk_buff *, skb),
        before(check_ref(napi_struct, napi); take_own_skb(skb)));
+IMPORT(netif_receive_skb, (struct sk_buff *, skb), before(take_own_skb(skb)));
 IMPORT(netif_rx, (struct sk_buff *, skb), before(take_unsent_skb(skb)));
 
 IMPORT(napi_get_frags, (struct napi_struct *, napi),
        before(saved = check_ref(napi_struct, napi); if (saved) take_napi_skb(napi))
-       after(if (saved) give_napi_skb(napi)));
+       after(if (saved) ret = give_napi_skb(napi)));
 IMPORT(napi_gro_frags, (struct napi_struct *, napi),
        before(saved = check_ref(napi_struct, napi); if (saved) take_napi_skb(napi))
        after(if (saved) give_napi_skb(napi)));
@@ -215,7 +239,15 @@ CALLBACK(net_device_ops, ndo_fix_features, (struct net_device *, dev, netdev_fea
 	 principal(net_device, dev));
 CALLBACK(net_device_ops, ndo_set_features, (struct net_device *, dev, netdev_features_t, features),
 	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_get_stats64,
+	 (struct net_device *, dev, struct rtnl_link_stats64 *, stats),
+	 principal(net_device, dev)
+	 before(lend_object(stats)));
 CALLBACK(net_device_ops, ndo_eth_ioctl,
 	 (struct net_device *, dev, struct ifreq *, request, int, command),
 	 principal(net_device, dev)
 	 before(lend_field(request->ifr_ifru)));
+
+IMPORT(netdev_stats_to_stats64,
+       (struct rtnl_link_stats64 *, to, const struct net_device_stats *, from),
+       before(check_object(to)));

@@ -24,9 +24,9 @@ static __always_inline void lend_headers(struct sk_buff *skb)
 	KISOLATE_FIELD(struct sk_buff, protocol), KISOLATE_FIELD(struct sk_buff, tail),	\
 	KISOLATE_FIELD(struct sk_buff, data), KISOLATE_FIELD(struct sk_buff, truesize)
 
-static __always_inline void give_skb_fields(struct sk_buff *skb)
+static __always_inline bool give_skb_fields(struct sk_buff *skb)
 {
-	give_fields(skb, SKB_FIELDS);
+	return give_fields(skb, SKB_FIELDS);
 }
 
 static __always_inline bool give_extent(u32 kind, void *start, size_t size)
@@ -53,32 +53,35 @@ static __always_inline void take_skb_data(struct sk_buff *skb)
 	take_memory(skb->head, skb->end);
 }
 
+/* After a grant that found no memory, and so gave none of its page fragments. */
+static __maybe_unused noinline void free_ungiven_skb(struct sk_buff *skb)
+{
+	kisolate_forget(skb, sizeof(*skb));
+	kisolate_forget(skb->head, skb->end + sizeof(struct skb_shared_info));
+	dev_kfree_skb_any(skb);
+}
+
 static __always_inline struct sk_buff *give_new_skb(struct sk_buff *skb)
 {
 	if (!skb)
 		return NULL;
 
-	give_skb_fields(skb);
-	if (give_skb_data(skb) && give_ref(own_skb, skb))
+	if (likely(give_skb_fields(skb) && give_skb_data(skb) && give_ref(own_skb, skb)))
 		return skb;
-	kisolate_forget(skb, sizeof(*skb));
-	kisolate_forget(skb->head, skb->end);
-	kfree_skb(skb);
+	free_ungiven_skb(skb);
 	return NULL;
 }
 
-static __maybe_unused void give_frags_skb(struct sk_buff *skb)
+static __maybe_unused bool give_frags_skb(struct sk_buff *skb)
 {
 	struct skb_shared_info *shared = skb_shinfo(skb);
+	bool given = give_skb_fields(skb) && give_write((void *)skb + CLONED_OFFSET, 1) &&
+		     give_skb_data(skb) && give_field(shared->nr_frags) &&
+		     give_field(shared->frags) && give_ref(frags_skb, skb);
 
-	give_skb_fields(skb);
-	give_write((void *)skb + CLONED_OFFSET, 1);
-	give_skb_data(skb);
-	for (int i = 0; i < shared->nr_frags; i++)
+	for (int i = 0; given && i < shared->nr_frags; i++)
 		give_page(skb_frag_page(&shared->frags[i]), GFP_ATOMIC);
-	give_field(shared->nr_frags);
-	give_field(shared->frags);
-	give_ref(frags_skb, skb);
+	return given;
 }
 
 static __always_inline void check_geometry(const struct sk_buff *skb, unsigned long frag_bytes)
@@ -200,6 +203,9 @@ IMPORT(skb_put, (struct sk_buff *, skb, unsigned int, length), before(check_own_
 IMPORT(skb_trim, (struct sk_buff *, skb, unsigned int, length), before(check_own_skb(skb)));
 IMPORT(skb_copy_bits, (const struct sk_buff *, skb, int, offset, void *, to, int, length),
        before(check_write(to, length)));
+IMPORT(skb_copy_and_csum_dev, (const struct sk_buff *, skb, u8 *, to),
+       before(check_ref(sk_buff, skb); check_geometry(skb, skb->data_len);
+	      check_write(to, skb->len)));
 IMPORT(skb_tstamp_tx, (struct sk_buff *, skb, struct skb_shared_hwtstamps *, stamps),
        before(check_ref(sk_buff, skb)));
 
@@ -270,10 +276,8 @@ static __always_inline void make_skb_data(void *fragment, unsigned int size)
 static __always_inline struct sk_buff *give_built_skb(struct sk_buff *skb, void *fragment,
 						      unsigned int size)
 {
-	if (likely(skb && give_ref(own_skb, skb))) {
-		give_skb_fields(skb);
+	if (likely(skb && give_ref(own_skb, skb) && give_skb_fields(skb)))
 		return skb;
-	}
 	if (skb)
 		kfree_skb_partial(skb, true);
 	kisolate_forget(fragment, 1);

@@ -1,1 +1,3 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+
+#include <linux/mii.h>
