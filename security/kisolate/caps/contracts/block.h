@@ -79,8 +79,12 @@ static __always_inline void take_unstarted_requests(struct rq_list *list)
 	}
 }
 
-/* They are all of one queue. The core issues those that stay on the list one by one. */
+/*
+ * They are all of one queue. The core issues those that stay on the list one by one, which
+ * for a single request costs less than the checks of the driver's stores to its lists.
+ */
 CALLBACK(blk_mq_ops, queue_rqs, (struct rq_list *, list),
+	 principal_is(if (!list->head->rq_next) answer(0))
 	 principal_of_queue(list->head->q)
 	 before(if (!give_requests(list)) answer(0); lend_object(list))
 	 after(take_unstarted_requests(list)));
