@@ -264,6 +264,27 @@ unload()
 	rmmod nvme
 }
 
+# Each command of a reset fails in turn. One of them costs the controller its I/O queues.
+fail_commands()
+{
+	local address injector=/sys/kernel/debug/nvme0/fault_inject number
+
+	address=$(address_of nvme0)
+	for number in $(seq 16); do
+		echo 0 >$injector/verbose
+		echo "$number" >$injector/space
+		echo 1 >$injector/times
+		echo 100 >$injector/probability
+		echo 1 2>/dev/null >/sys/class/nvme/nvme0/reset_controller || true
+		echo "$address" >$DRIVER/unbind
+		wait_until test ! -e /sys/class/nvme-subsystem/nvme-subsys0
+		bind_all "$address"
+		wait_for_disks
+	done
+	dmesg | grep -q 'nvme0: IO queues lost' || fail "it never lost its queues"
+	pass_commands
+}
+
 # Usage: whole_life ADDRESS... Anything may fail here, but no data may be wrong.
 whole_life()
 {
