@@ -9,7 +9,7 @@ from rig.toolchain import LLVM_VERSION
 from .commands import attempt, run
 
 _SECTION = re.compile(r"Disassembly of section (\S+):")
-_FUNCTION = re.compile(r"[0-9a-f]+ <(\w+)(?:\.cold)?>:")
+_FUNCTION = re.compile(r"[0-9a-f]+ <(\w+(?:\.confined)?)(?:\.cold)?>:")
 _INSTRUCTION = re.compile(r" *([0-9a-f]+):\t([0-9a-f ]+)\t([^\t]+)(?:\t.*?R_X86_64_\w+\t(\S+).*)?")
 _DESTINATION = re.compile(r"([0-9a-f]+) <.*>$")
 
