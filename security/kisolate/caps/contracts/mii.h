@@ -57,6 +57,10 @@ IMPORT(mii_ethtool_get_link_ksettings,
 IMPORT(mii_ethtool_set_link_ksettings,
        (struct mii_if_info *, mii, const struct ethtool_link_ksettings *, link),
        before(answer(call_with_mii(mii_ethtool_set_link_ksettings, mii, link))));
+IMPORT(mii_ethtool_gset, (struct mii_if_info *, mii, struct ethtool_cmd *, link),
+       before(check_object(link); answer(call_with_mii(mii_ethtool_gset, mii, link))));
+IMPORT(mii_ethtool_sset, (struct mii_if_info *, mii, struct ethtool_cmd *, link),
+       before(answer(call_with_mii(mii_ethtool_sset, mii, link))));
 
 IMPORT(generic_mii_ioctl,
        (struct mii_if_info *, mii, struct mii_ioctl_data *, data, int, command,

@@ -3,7 +3,7 @@
  * Network devices and NAPI. Each belongs to the principal that allocated it.
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
- * checkpatch: ignore SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
  */
 
 DATA(softnet_data);
@@ -179,9 +179,13 @@ CALLBACK(net_device_ops, ndo_start_xmit, (struct sk_buff *, skb, struct net_devi
 
 /* Receiving */
 
+/* The weight only bounds a poll, and a driver may set it at any time. */
 static __maybe_unused bool is_new_napi(const void *napi)
 {
-	return mem_is_zero(napi, sizeof(struct napi_struct));
+	const size_t rest = offsetofend(struct napi_struct, weight);
+
+	return mem_is_zero(napi, offsetof(struct napi_struct, weight)) &&
+	       mem_is_zero(napi + rest, sizeof(struct napi_struct) - rest);
 }
 
 typedef int (*kisolate_poll_function)(struct napi_struct *, int);
@@ -190,7 +194,8 @@ IMPORT(netif_napi_add_weight,
        (struct net_device *, dev, struct napi_struct *, napi, kisolate_poll_function, poll,
 	int, weight),
        before(check_ref(net_device, dev); check_call(poll); hold(napi_struct, napi, is_new_napi))
-       after(give_field(napi->skb)));
+       after(if (has_ref(napi_struct, napi))
+		     insist(give_field(napi->skb) && give_field(napi->weight))));
 IMPORT(napi_enable, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
 IMPORT(napi_disable, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
 IMPORT(napi_schedule_prep, (struct napi_struct *, napi), before(check_ref(napi_struct, napi)));
@@ -239,6 +244,7 @@ CALLBACK(net_device_ops, ndo_fix_features, (struct net_device *, dev, netdev_fea
 	 principal(net_device, dev));
 CALLBACK(net_device_ops, ndo_set_features, (struct net_device *, dev, netdev_features_t, features),
 	 principal(net_device, dev));
+CALLBACK(net_device_ops, ndo_get_stats, (struct net_device *, dev), principal(net_device, dev));
 CALLBACK(net_device_ops, ndo_get_stats64,
 	 (struct net_device *, dev, struct rtnl_link_stats64 *, stats),
 	 principal(net_device, dev)
