@@ -22,7 +22,7 @@ _KEYS: dict[str, type] = {
     **dict.fromkeys(("name", "cpu", "cmdline", "panic", "firmware", "compiler", "card"), str),
     **dict.fromkeys(("kernels", "run", "console", "needs", "tools"), list),
     **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
-    **dict.fromkeys(("slow", "devices", "kexec", "parallel"), bool),
+    **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound"), bool),
 }
 _SLOW_TIMEOUT = 2400
 # Only the fragments debug and kasan have these.
@@ -93,6 +93,7 @@ def _parse(table: dict[str, Any]) -> Boot:
         devices=table.get("devices", False),
         card=table.get("card", Machine.card),
         disks=table.get("disks", Machine.disks),
+        sound=table.get("sound", False),
         parallel=table.get("parallel", False),
         ovmf="firmware" in table,
         timeout=table.get("timeout", _SLOW_TIMEOUT if slow else Machine.timeout),

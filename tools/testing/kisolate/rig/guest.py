@@ -10,6 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from .audio import judge_recordings
 from .errors import RigError
 from .files import read_or_empty, write_if_changed
 from .initramfs import Initramfs
@@ -130,6 +131,8 @@ def _boot(
                 qemu.kill()
         console_text, output_text = _read(console), _read(output)
         problems = judge(console_text, output_text, expect)
+        if machine.sound:
+            problems += judge_recordings(Path(scratch), output_text)
         if not ended:
             problems.insert(0, Problem(f"the guest hung: no end after {machine.timeout} s"))
         elif qemu.returncode:

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from .audio import CAPTURING_CARDS, RECORDED_CARDS, recording
 from .process import run
 
 OVMF_CODE = Path("/usr/share/OVMF/OVMF_CODE_4M.fd")
@@ -27,6 +28,8 @@ class Machine:
     devices: bool = False
     card: str = "e1000"
     disks: int = 1
+    # The sound cards of audio.py.
+    sound: bool = False
     ovmf: bool = False
     # One CPU, never KVM, and a guest nanosecond is one instruction.
     icount: bool = False
@@ -55,6 +58,15 @@ def _devices(machine: Machine, scratch: Path) -> list[str]:
     return arguments
 
 
+def _sound_cards(scratch: Path) -> list[str]:
+    arguments = []
+    for slot, model in (RECORDED_CARDS | CAPTURING_CARDS).items():
+        wav = f"wav,path={escaped(recording(scratch, slot))}"
+        arguments += ["-audiodev", f"{wav if slot in RECORDED_CARDS else 'none'},id=sound{slot}"]
+        arguments += ["-device", f"{model},audiodev=sound{slot},addr={slot:#x}"]
+    return arguments
+
+
 def _firmware(scratch: Path) -> list[str]:
     variables = scratch / "vars.fd"
     shutil.copyfile(OVMF_VARS, variables)
@@ -65,7 +77,7 @@ def _firmware(scratch: Path) -> list[str]:
 
 
 def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list[str]:
-    """All but the serial ports. Disk and firmware files are made beside @initrd."""
+    """All but the serial ports. Disk, sound and firmware files are made beside @initrd."""
     cpus = 1 if machine.icount else machine.cpus
     return [
         "qemu-system-x86_64",
@@ -78,6 +90,7 @@ def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list
         *("-append", f"{_BASE_CMDLINE} {machine.cmdline}".strip()),
         *(("-icount", "shift=0,sleep=off") if machine.icount else ()),
         *(_devices(machine, initrd.parent) if machine.devices else ()),
+        *(_sound_cards(initrd.parent) if machine.sound else ()),
         *(_firmware(initrd.parent) if machine.ovmf else ()),
         *machine.qemu_arguments,
     ]
