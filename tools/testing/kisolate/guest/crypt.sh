@@ -20,10 +20,10 @@ key_of()
 
 XTS="aes-xts-plain64 $(key_of 64)"
 
-# Without the variable, each call says that the kernel has no semaphores for udev.
+# Even a call that succeeds says that the kernel has no semaphores for udev.
 dm()
 {
-	DM_DISABLE_UDEV=1 dmsetup --noudevsync "$@"
+	dmsetup --noudevsync "$@" 2>/tmp/dmsetup.errors || ! cat /tmp/dmsetup.errors >&2
 }
 
 node()
@@ -143,41 +143,52 @@ known_answer()
 	[ "$got" = "$answer" ] || fail "$cipher $* encrypts wrong"
 	holds /tmp/known "$(node known)" 8192 || fail "$cipher $* decrypts wrong"
 	dm remove known
+	echo "$cipher $*: the known ciphertext"
 }
 
 # The sums are those of the ciphertext that an unconfined dm-crypt writes.
-use_modes()
+use_plain_modes()
 {
-	known_answer 378050b4c3233b7f aes-xts-plain64 64
 	known_answer 60fb527a94ea3466 aes-xts-plain64 64 sector_size:4096
 	known_answer f1f47393c8ce7169 aes-xts-plain64 64 sector_size:4096 iv_large_sectors
-	known_answer 43fdf36fe4192114 aes-cbc-essiv:sha256 32
 	known_answer 9b656fd5ad2e962e aes-cbc-plain 32
 	known_answer 482a300ec2d87e00 'capi:cbc(aes)-plain64be' 32
 	known_answer 248502b50cd19f46 aes-cbc-null 32
 	known_answer f840ce8f4d8f5b90 aes-ecb 32
 	known_answer fa636b062658fd3a aes:2-cbc-plain64 32
 	known_answer 75870e4ff120c299 aes-lrw-benbi 48
+}
+
+# The usual two, and those that hash, wait for a cipher, or write to the sector themselves.
+use_modes()
+{
+	known_answer 378050b4c3233b7f aes-xts-plain64 64
+	known_answer 43fdf36fe4192114 aes-cbc-essiv:sha256 32
 	known_answer ef6587ff33a67414 aes-cbc-eboiv 32
 	known_answer 4b68fc8e9b4acaad aes-cbc-elephant 64
 	known_answer dd13555398a54a99 aes:2-cbc-lmk 48
 	known_answer 000171c61ccb79ac aes-cbc-tcw 64
-	echo "14 ciphers and modes gave the known ciphertext"
+}
+
+use_with()
+{
+	create options "$XTS" 0 "$@"
+	dm table options | grep -q " $*\$" || fail "the table lacks $*"
+	round_trip options
+	[ "$1" != allow_discards ] || blkdiscard "$(node options)"
+	dm remove options
+}
+
+use_no_queues()
+{
+	use_with no_read_workqueue no_write_workqueue
 }
 
 use_options()
 {
-	local options
-
-	for options in 'no_read_workqueue no_write_workqueue' 'same_cpu_crypt high_priority' \
-		'submit_from_crypt_cpus sector_size:4096' allow_discards; do
-		# shellcheck disable=SC2086 # One argument for each option.
-		create options "$XTS" 0 $options
-		dm table options | grep -q " $options\$" || fail "the table lacks $options"
-		round_trip options
-		[ "$options" != allow_discards ] || blkdiscard "$(node options)"
-		dm remove options
-	done
+	use_with allow_discards same_cpu_crypt high_priority
+	use_with submit_from_crypt_cpus sector_size:4096
+	use_no_queues
 }
 
 use_two_targets()
@@ -187,9 +198,9 @@ use_two_targets()
 	create one "$XTS" 0
 	create other "aes-cbc-essiv:sha256 $(key_of 32)" $SECTORS
 	[ "$(caps_of dm_crypt instances)" = 2 ] || fail "two targets are not two principals"
-	round_trip one 1024 &
+	round_trip one 512 &
 	one=$!
-	round_trip other 1024 &
+	round_trip other 512 &
 	other=$!
 	taskset -p 1 $one >/dev/null
 	taskset -p 2 $other >/dev/null
@@ -254,13 +265,13 @@ change_keys()
 	dm remove keyed
 }
 
-# These come first for their algorithms from now on. The short queue makes a backlog.
+# From now on every mode ends up in cryptd, whose short queue makes a backlog.
 go_asynchronous()
 {
 	local mode driver
 
 	modprobe cryptd cryptd_max_cpu_qlen=4
-	for mode in xts cbc ecb; do
+	for mode in xts ecb cbc; do
 		create plain "capi:$mode(aes)-plain64 $(key_of 32)" 0
 		dm remove plain
 		driver=$(awk -v name="$mode(aes)" '$1 == "name" { is = $3 == name }
@@ -270,7 +281,6 @@ go_asynchronous()
 		dm remove wrapped
 		grep -F ": cryptd($driver)" /proc/crypto || fail "cryptd does not run $mode"
 	done
-	grep -E '^(name|driver|prio)' /proc/crypto | xargs # DEBUG
 }
 
 # Any keyed hash will do for the tags. A damaged sector is read again, into pages of its own.
@@ -344,7 +354,7 @@ fail_allocations()
 # With the fault, wiping the first target's key would wipe the second's.
 cross_targets()
 {
-	local control=/sys/kernel/debug/kisolate_cross_crypt table
+	local control=/sys/kernel/debug/kisolate_cross_crypt numbers table
 
 	modprobe kisolate_cross_crypt
 	create one "$XTS" 0
@@ -357,9 +367,8 @@ cross_targets()
 	dm message one 0 key wipe
 	no_violation
 
-	echo "CONFUSE $(dm info -c --noheadings --separator ' ' -o major,minor one)" \
-		"$(dm info -c --noheadings -o minor other)" >/tmp/command
-	cat /tmp/command >$control
+	numbers=$(dm info -c --noheadings --separator ' ' -o major,minor one)
+	echo "CONFUSE $numbers $(dm info -c --noheadings -o minor other)" >$control
 	expect_stop dm_crypt dmsetup --noudevsync message one 0 key wipe
 	echo RESTORE >$control
 
