@@ -64,5 +64,11 @@ IMPORT(can_rx_unregister,
 
 IMPORT(can_send, (struct sk_buff *, skb, int, loop),
        before(if (take_datagram(skb)) check_found_device(skb->dev)));
+IMPORT(can_set_skb_uid, (struct sk_buff *, skb), before(check_ref(own_skb, skb)));
+
+/* It ends the socket's principal in can.ko. */
+IMPORT(can_sock_destruct, (struct sock *, sk),
+       before(if (check_ref(sock, sk))
+		      require(!refcount_read(&sk->sk_refcnt), sk, "it is still in use")));
 
 #endif /* CONFIG_CAN */

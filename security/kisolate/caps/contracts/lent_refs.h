@@ -4,6 +4,8 @@
  * value. It takes no memory, and so suits a caller's arguments and what several threads
  * may have at once.
  */
+#ifndef _KISOLATE_CONTRACTS_LENT_REFS_H
+#define _KISOLATE_CONTRACTS_LENT_REFS_H
 
 #define for_each_loan(loan)								\
 	for (struct kisolate_loan *loan = current->kisolate_frame->loans,		\
@@ -39,3 +41,5 @@ static __always_inline bool end_loan(struct kisolate_loan *loan)
 
 /* For what gates remember. A module gets WRITE for .data and .bss only. */
 #define __gate_state __section(".kisolate_state") __maybe_unused
+
+#endif /* _KISOLATE_CONTRACTS_LENT_REFS_H */
