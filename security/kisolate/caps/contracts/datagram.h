@@ -6,6 +6,8 @@
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
  * checkpatch: ignore COMPLEX_MACRO (a list of initializers)
+ * checkpatch: ignore MACRO_ARG_REUSE (the arguments are a contract's own)
+ * checkpatch: ignore FUNCTION_ARGUMENTS (a loop behind a pragma)
  */
 
 /* Devices */
@@ -54,7 +56,8 @@ IMPORT(dev_get_by_index, (struct net *, net, int, index),
        after(if (ret) lend_device(ret)));
 
 #ifdef CONFIG_NET_DEV_REFCNT_TRACKER
-static __always_inline void check_tracking(struct ref_tracker_dir *dir, struct ref_tracker **tracker)
+static __always_inline void check_tracking(struct ref_tracker_dir *dir,
+					   struct ref_tracker **tracker)
 {
 	check_found_device(container_of(dir, struct net_device, refcnt_tracker));
 	require(!tracker, tracker, "a module's references are only counted");

@@ -22,7 +22,8 @@ static __maybe_unused void hold_hrtimer(struct hrtimer *timer)
 	} else if (require(kisolate_has_write(__me(), timer, sizeof(*timer)), timer,
 			   "the principal lacks WRITE for it")) {
 		revoke_field(timer->node.node);
-		kisolate_revoke_write(&timer->base, sizeof(*timer) - offsetof(struct hrtimer, base));
+		kisolate_revoke_write(&timer->base,
+				      sizeof(*timer) - offsetof(struct hrtimer, base));
 		give_ref(hrtimer, timer);
 	}
 }

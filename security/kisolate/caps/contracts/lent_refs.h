@@ -3,6 +3,9 @@
  * A REF for one thread, until its callback returns: a loan of no bytes, with room for a
  * value. It takes no memory, and so suits a caller's arguments and what several threads
  * may have at once.
+ *
+ * checkpatch: ignore MACRO_ARG_REUSE,MACRO_ARG_PRECEDENCE (the arguments name variables)
+ * checkpatch: ignore COMPLEX_MACRO (attributes)
  */
 #ifndef _KISOLATE_CONTRACTS_LENT_REFS_H
 #define _KISOLATE_CONTRACTS_LENT_REFS_H

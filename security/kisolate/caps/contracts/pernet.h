@@ -4,6 +4,7 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore ASSIGN_IN_IF (likewise)
  */
 
 DATA(init_net);
@@ -46,8 +47,6 @@ static __always_inline void check_own_net(struct net *net)
 		check_lent_ref(net, net);
 }
 
-#ifdef CONFIG_PROC_FS
-
 /*
  * A module has one directory in /proc/net, with one name in all namespaces. Its side file
  * knows where the pointer is kept, and lends that to the callbacks which need it.
@@ -66,6 +65,8 @@ static __always_inline void check_proc_dir(struct proc_dir_entry *dir)
 	if (dir)
 		check_lent_ref(proc_dir, dir);
 }
+
+#ifdef CONFIG_PROC_FS
 
 /* Whether it is /proc/net of the namespace that comes or goes. */
 static __maybe_unused bool is_proc_net(const struct proc_dir_entry *dir)

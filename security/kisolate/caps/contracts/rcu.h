@@ -2,6 +2,8 @@
 /*
  * RCU callbacks. The head is the core's until its callback starts, which runs as the
  * principal that asked for it, even if the head lies in shared memory.
+ *
+ * checkpatch: ignore LEADING_SPACE (clauses are macro arguments)
  */
 
 static __maybe_unused void hold_rcu_head(struct rcu_head *head)

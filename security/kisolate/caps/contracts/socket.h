@@ -4,6 +4,8 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore ASSIGN_IN_IF (likewise)
+ * checkpatch: ignore MACRO_ARG_REUSE (the arguments are a contract's own)
  */
 
 enum {

@@ -5,7 +5,6 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
- * checkpatch: ignore COMPLEX_MACRO (lists of initializers)
  */
 
 /* Protocols. The module can write its own table of them, so the gates keep another. */
@@ -215,18 +214,24 @@ static bool give_can_net(struct net *net)
 }
 
 #ifdef CONFIG_PROC_FS
-#define can_proc_dir(action, net) action##_proc_dir((net)->can.proc_dir)
+static __always_inline struct proc_dir_entry *can_dir(struct net *net)
+{
+	return net->can.proc_dir;
+}
 
 CALLBACK(seq_operations, show, (struct seq_file *, file, void *, unused),
 	 before(if (!give_ref(seq_file, file)) answer(-ENOMEM))
 	 after(drop_ref(seq_file, file)));
 #else
-#define can_proc_dir(action, net)
+static __always_inline struct proc_dir_entry *can_dir(struct net *net)
+{
+	return NULL;
+}
 #endif
 
 ENTRY(can_pernet_init, int, (struct net *, net),
       before(if (!give_can_net(net)) answer(-ENOMEM))
-      after(if (ret) take_can_net(net); else can_proc_dir(check, net)));
+      after(if (ret) take_can_net(net); else check_proc_dir(can_dir(net))));
 ENTRY(can_pernet_exit, void, (struct net *, net),
-      before(begin_pernet(net); can_proc_dir(lend, net))
+      before(begin_pernet(net); lend_proc_dir(can_dir(net)))
       after(take_can_net(net)));
