@@ -124,6 +124,22 @@ ENTRY(rds_recvmsg, int, (struct socket *, socket, struct msghdr *, msg, size_t, 
       before(begin_recvmsg(msg); expect_shared_stores())
       after(end_recvmsg(msg, size, flags, ret)));
 
+/* For the same reason, these would look for the socket's own REF the long way. */
+static __always_inline bool finds_own_sock(struct sock *sk)
+{
+	const unsigned long key = kisolate_ref_key(KISOLATE_REF_sock, sk);
+	const u32 mine = (__me()->writer & KISOLATE_ENTRY_ID) |
+			 kisolate_ref_entry(KISOLATE_REF_sock, key);
+	struct kisolate_block *block = __block_at(key);
+
+	return likely(__is_for(block, key) && READ_ONCE(*__slot_in(block, key)) == mine);
+}
+
+REFINE(lock_sock_nested, (struct sock *, sk, int, subclass),
+       before(if (finds_own_sock(sk)) answer((lock_sock_nested(sk, subclass), 0))));
+REFINE(release_sock, (struct sock *, sk),
+       before(if (finds_own_sock(sk)) answer((release_sock(sk), 0))));
+
 /* One page has the data of many sockets, and rds never stores to it. */
 #ifdef CONFIG_NUMA
 REFINE(alloc_pages_noprof, (gfp_t, flags, unsigned int, order),
