@@ -32,7 +32,8 @@ static __always_inline bool require(bool holds, const void *object, const char *
 /* The module's own stack frames and the loans will do too. Only for an import. */
 #define check_write(start, size)							\
 	do {										\
-		if (unlikely(!kisolate_may_write((void __force *)(start), size,		\
+		if (!__finds_bytes((unsigned long __force)(start), size) &&		\
+		    unlikely(!kisolate_may_write((void __force *)(start), size,		\
 						 __builtin_dwarf_cfa())))		\
 			kisolate_refuse_write((void __force *)(start), size);		\
 	} while (0)

@@ -55,6 +55,24 @@ static __always_inline bool __finds(unsigned long address, u32 entry)
 		      READ_ONCE(*__slot_in(block, address)) == __mine(entry));
 }
 
+/* For a lock or the like: whether it lies in one granule, whose first entry has its bytes. */
+static __always_inline bool __finds_bytes(unsigned long address, size_t size)
+{
+	struct kisolate_block *block;
+	u32 entry, bytes;
+
+	if (!__builtin_constant_p(size) || size > sizeof(long) || !is_power_of_2(size))
+		return false;
+
+	block = __block_at(address);
+	if (unlikely(!__is_for(block, address) || address % size))
+		return false;
+	entry = READ_ONCE(*__slot_in(block, address));
+	bytes = (BIT(size) - 1) << address % KISOLATE_GRANULE;
+	return likely(entry < KISOLATE_ENTRY_FORM &&
+		      !((entry ^ this_cpu_read(kisolate_writer)) & (KISOLATE_ENTRY_ID | bytes)));
+}
+
 /* Whether entries may be changed here with no regard to anything else. */
 static __always_inline bool __is_plain(const struct kisolate_block *block, unsigned long address)
 {
