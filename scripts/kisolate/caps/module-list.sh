@@ -9,7 +9,11 @@
 set -euf
 export LC_ALL=C
 
-tested="e1000 dm_zero"
+tested="8139too e1000 pcnet32 can can_bcm dm_crypt dm_snapshot dm_zero nvme"
+tested="$tested snd_ens1370 snd_intel8x0"
+
+# Only its loopback transport has contracts, and the others could not load beside it.
+grep -qsE '^CONFIG_RDS_(TCP|RDMA)=' "$2" || tested="$tested rds"
 
 words() {
 	sed -n 's/^CONFIG_KISOLATE_CAPS_MODULES=//p' "$1" | tr ',\t\r' '   '
