@@ -47,6 +47,7 @@ _INCLUDE = re.compile(r'#\s*include\s*(<.*>|".*")')
 _DEFINE = re.compile(r"#\s*define\s+(\w+)(?:\((.*?)\))?(.*)", re.S)
 _CONDITION = re.compile(r"#\s*(if|elif|else|endif)")
 _INVOCATION = re.compile(r"(\w+)\s*\(")
+_FIELD_TABLE = re.compile(r"struct kisolate_field (\w+)\[\][^={]*=\s*(?=\{)")
 _DEEPEST_MACRO = 16
 
 
@@ -105,6 +106,8 @@ class Catalog:
         self.contracts: list[Contract] = []
         self.macros: dict[str, list[Macro]] = {}
         self.helpers: dict[str, list[Helper]] = {}
+        # The initialisers of arrays of struct kisolate_field.
+        self.field_tables: dict[str, list[str]] = {}
         # The directives by which they include other headers, and the types that they declare.
         self.includes: list[str] = []
         self.declarations = Declarations()
@@ -175,6 +178,8 @@ class Catalog:
         arguments = arguments_at(text, invocation.end() - 1)[0] if invocation else []
         if macro in _KINDS:
             self.contracts += _contracts(macro, arguments, file, line)
+        elif table := _FIELD_TABLE.search(text):
+            self.field_tables[table[1]] = list(filter(None, arguments_at(text, table.end())[0]))
         elif macro in self.macros and depth < _DEEPEST_MACRO:
             for definition in self.macros[macro]:
                 for statement in statements(definition.expand(arguments) + ";"):
@@ -208,5 +213,7 @@ def _contracts(macro: str, arguments: list[str], file: Path, line: int) -> list[
         pointer = typed.type if typed else None
     elif kind in (Kind.CALLBACK, Kind.CALL_OUT):
         name, pointer = f"{name}_{second}", (f"struct {name}", second)
-    parameters, clauses = tuple(_parameters(arguments[heads])), ", ".join(arguments[heads + 1 :])
+    # The call that stands for a variadic function names every argument, and checks none.
+    clauses = ", ".join(arguments[heads + 1 + (macro == "VARIADIC_IMPORT") :])
+    parameters = tuple(_parameters(arguments[heads]))
     return [Contract(kind, name, file, line, parameters, clauses, pointer)]

@@ -5,13 +5,23 @@ Conditions are passed over, so each effect is one that the contract may have.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from .catalog import Catalog, Contract, Helper, Kind
 from .declarations import Declarations
 from .parser import read_parameter
-from .prototypes import Array, Named, Pointer, Type, is_structure, pointee, resolve, spell, unqualified
+from .prototypes import (
+    Array,
+    Named,
+    Pointer,
+    Type,
+    is_structure,
+    pointee,
+    resolve,
+    spell,
+    unqualified,
+)
 from .text import NAME, arguments_at, substitute
 
 RUNS_AS, NEEDS, WRITES, BORROWS = "runs as", "needs", "may write", "is lent"
@@ -66,6 +76,8 @@ _RANGES = {
     "__lend": (BORROWS, 0),
     "lend_while": (BORROWS, 2),
 }
+# A loan of no bytes is one of a REF. These arguments are its type and its object.
+_LENT_REFS = {"__lend": (2, 3), "lend_while": (0, 1)}
 _REVOCATIONS = ("kisolate_revoke_write", "kisolate_forget")
 # The first argument of these is the principal that gets something.
 _FOR_ANYONE = ("kisolate_give_write", "kisolate_give_object", "kisolate_give_ref")
@@ -83,17 +95,23 @@ _REF_TYPE = re.compile(
     r"\b((?:(?:has|check|give|take|try_take|drop)_ref|act_for|act_for_new|holder_of|hold|release"
     r"|give_object|lend_while|__TYPE_AND_KEY)\()"
 )
-_SIZEOF = re.compile(r"sizeof\(([^()]*)\)")
+_FLAT = r"(?:[^()]|\([^()]*\))*"
+_SIZEOF = re.compile(rf"sizeof\(({_FLAT})\)")
+_CALL = re.compile(rf"(\w+)\({_FLAT}\)")
+_REST = re.compile(r"sizeof\([^()]*\) - offsetof(?:end)?\((.*), (.*)\)")
+_TABLE_ENTRY = re.compile(r"(.*) \+ (\w+)\[\w+\]\.offset")
 _GROUPING = r"(?<![\w)\]])\("
 _CLUTTER = (
     (r"\((?:const )?(?:void|char|u8)(?: __\w+)* \*\) ?|KISOLATE_REF_|\*&", ""),
+    (rf"kisolate_ref_key\(\w+, ({_FLAT})\)", r"\1"),
+    (rf"{_GROUPING}(&?{_CALL.pattern}(?:->[\w.]+)?)\)", r"\1"),
     (rf"{_GROUPING}&({_PATH.pattern})\)->", r"\1."),
     (rf"{_GROUPING}(&?{_PATH.pattern})\)(?! ?[\w(&])", r"\1"),
 )
 # These say nothing of how an effect came about.
 _NOTATION = (
     *("before", "after", "principal", "principal_is", "answer", "insist"),
-    *("give_field", "lend_field", "lend_object", "FIELD"),
+    *("give_field", "lend_field", "lend_object", "lend_ref", "lend_ref_with", "FIELD"),
 )
 
 
@@ -121,6 +139,16 @@ def _extent(start: str, size: str) -> str:
     return f"{start}, {size} bytes"
 
 
+def _for(principal: str, effects: Iterable[Effect]) -> Iterator[Effect]:
+    """The same effects on another principal. Every instance may use what the shared one has."""
+    is_shared = "shared" in principal
+    whom = "the shared principal" if is_shared else principal
+    for effect in effects:
+        yield replace(effect, text=f"{effect.text}, for {whom}")
+        if is_shared and effect.verb in (WRITES, GETS, CALLS):
+            yield replace(effect, verb=WIDE, text=f"every instance {effect.verb} {effect.text}")
+
+
 @dataclass(frozen=True)
 class _Scope:
     """@types go by the text of an expression, since a helper's parameters have been replaced."""
@@ -141,6 +169,9 @@ class _Scope:
             if inner is None or expression[0] == "&":
                 return inner and Pointer(inner)
             return pointee(inner, self.known.typedefs)
+        if call := _CALL.fullmatch(expression):
+            function = self.known.function(call[1])
+            return function and function.result
         steps = list(_STEP.finditer(expression))
         if not steps or steps[-1].end() != len(expression):
             return None
@@ -154,16 +185,22 @@ class _Scope:
         return members.get(steps[-1][1])
 
     def _structure(self, type_: Type | None) -> str:
-        """A typedef such as atomic_t or spinlock_t stands for a single value."""
+        """A typedef such as atomic_t stands for a single value, but an array of them does not."""
         while isinstance(type_, Array):
-            type_ = type_.element
+            type_ = resolve(type_.element, self.known.typedefs)
         is_one = isinstance(type_, Named) and is_structure(type_)
         return spell(unqualified(type_)).removesuffix(" <nameless>") if type_ and is_one else ""
 
     def _range(self, verb: str, start: str, size: str) -> Iterator[Effect]:
         start, size = _tidy(start), _tidy(size)
+        entry = _TABLE_ENTRY.fullmatch(start)
+        if entry and (table := self.catalog.field_tables.get(entry[2])):
+            yield from self._fields(verb, entry[1], list(self._spread(table)))
+            return
         what, measured = _extent(start, size), _SIZEOF.fullmatch(size)
         yield self.effect(verb, what)
+        if verb == LOSES:
+            return
 
         pointer = self.type_of(start)
         structure = self._structure(pointer and pointee(pointer, self.known.typedefs))
@@ -173,21 +210,28 @@ class _Scope:
                 yield self.effect(WIDE, f"{verb} all of {what}")
             elif structure := self._structure(type_):
                 yield self.effect(WIDE, f"{verb} a whole {structure}: {what}")
+        elif rest := _REST.fullmatch(size):
+            yield self.effect(WIDE, f"{verb} a {rest[1]} from {rest[2]} to its end")
         elif structure and not size.isdigit():
             yield self.effect(WIDE, f"{verb} a {structure} from its start: {what}")
 
-    def _fields(self, pointer: str, fields: list[str]) -> Iterator[Effect]:
+    def _fields(self, verb: str, pointer: str, fields: list[str]) -> Iterator[Effect]:
         for item in fields:
             member = re.fullmatch(r"KISOLATE_FIELD\((.*), (.*)\)", item)
+            call = _CALL.fullmatch(item)
             if member and (structure := read_parameter(member[1])):
                 self.types[_tidy(pointer)] = Pointer(structure.type)
                 path = f"({pointer})->{member[2]}"
-                yield from self._range(WRITES, f"&{_tidy(path)}", f"sizeof({_tidy(path)})")
+                yield from self._range(verb, f"&{_tidy(path)}", f"sizeof({_tidy(path)})")
+            elif call and call[1] not in self.via and call[1] in self.catalog.macros:
+                arguments = arguments_at(item, call.end(1))[0]
+                items = [macro.expand(arguments) for macro in self.catalog.macros[call[1]]]
+                yield from replace(self, via=(*self.via, call[1]))._fields(verb, pointer, items)
             elif item.startswith("{"):
                 offset, size = (*arguments_at(item, 0)[0], "", "")[:2]
-                yield from self._range(WRITES, f"{pointer} + {offset}", size)
+                yield from self._range(verb, f"{pointer} + {offset}", size)
             else:
-                yield self.effect(WRITES, f"{item} of *{pointer}")
+                yield self.effect(verb, f"{item} of *{pointer}")
 
     def _spread(self, arguments: list[str], depth: int = 8) -> Iterator[str]:
         """A macro such as FIELD() can stand for several arguments."""
@@ -204,18 +248,20 @@ class _Scope:
     def _action(self, name: str, arguments: list[str]) -> Iterator[Effect]:
         padded = [*arguments, *["?"] * 4]
         if name in _FOR_ANYONE and not _ME.fullmatch(padded[0]):
-            is_shared = "shared" in padded[0]
-            yield self.effect(WIDE if is_shared else GETS, f"a grant to {padded[0]}: {padded[1]}")
-        if name in _RANGES:
+            yield from _for(padded[0], self._action(name, ["__me()", *arguments[1:]]))
+        elif name in _LENT_REFS and padded[_RANGES[name][1] + 1] == "0":
+            type_, object_ = (padded[number] for number in _LENT_REFS[name])
+            yield self.effect(BORROWS, f"REF({type_}, {object_})")
+        elif name in _RANGES:
             verb, start = _RANGES[name]
             yield from self._range(verb, padded[start], padded[start + 1])
             type_ = padded[0 if name == "give_object" else 3]
             if name.endswith("give_object") and type_ != "KISOLATE_NO_REF":
                 yield self.effect(GETS, f"REF({type_}, {padded[1]})")
         elif name in _REVOCATIONS:
-            yield self.effect(LOSES, _extent(padded[0], padded[1]))
+            yield from self._range(LOSES, padded[0], padded[1])
         elif name == "give_fields":
-            yield from self._fields(padded[0], arguments[1:])
+            yield from self._fields(WRITES, padded[0], arguments[1:])
         elif name in _ACTIONS:
             verb, words = _ACTIONS[name]
             effect = self.effect(verb, words.format(*padded).replace('" "', ""))
@@ -231,7 +277,7 @@ class _Scope:
         values, types = {}, dict(self.types)
         for index, parameter in enumerate(helper.parameters):
             value = _tidy(arguments[index]) if index < len(arguments) else parameter.name
-            if _PATH.fullmatch(value) or re.fullmatch(r"sizeof\([^()]*\)|\w+\(\)", value):
+            if _PATH.fullmatch(value) or re.fullmatch(r"sizeof\([^()]*\)|\w+\([\w, ]*\)", value):
                 values[parameter.name] = value
             elif _PATH.fullmatch(value.removeprefix("&")):
                 values[parameter.name] = f"({value})"
@@ -258,12 +304,7 @@ class _Scope:
         is_action = name in (*_ACTIONS, *_RANGES, *_REVOCATIONS, "give_fields")
         is_defined = name in catalog.macros or name in catalog.helpers
         if name == "as_shared" and arguments is not None:
-            for effect in self.walk(", ".join(arguments)):
-                yield replace(effect, text=f"{effect.text}, as the shared principal")
-                if effect.verb in (WRITES, GETS, CALLS):
-                    yield replace(
-                        effect, verb=WIDE, text=f"every instance {effect.verb} {effect.text}"
-                    )
+            yield from _for("shared", self.walk(", ".join(arguments)))
             return
         if name == "answer" and arguments and (runtime := _RUNTIME_CALL.match(arguments[0])):
             yield self.effect(INSTEAD, runtime[0] + ")")

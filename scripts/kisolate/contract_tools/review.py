@@ -12,6 +12,7 @@ from .declarations import Declarations
 from .effects import RUNS_AS, WIDE, Effect, effects_of
 from .kernel import Surroundings
 from .prototypes import pointee, spell
+from .text import arguments_at, statements
 
 _WIDTH = 100
 _UNCHECKED = "unchecked"
@@ -29,20 +30,37 @@ _LISTS = {
 }
 
 
-def _wrapped(text: str, first: str) -> list[str]:
+def _wrapped(text: str, first: str, hang: int = 0) -> list[str]:
     return textwrap.wrap(
         text,
         _WIDTH,
         initial_indent=first,
-        subsequent_indent=" " * len(first),
+        subsequent_indent=" " * (len(first) + hang),
         break_long_words=False,
         break_on_hyphens=False,
+    )
+
+
+def _route(via: tuple[str, ...]) -> str:
+    steps = via if len(via) < 4 else (via[0], "...", via[-1])
+    return f"  [{' > '.join(steps)}]" if steps else ""
+
+
+def _is_never_called(contract: Contract) -> bool:
+    """Whether a before() clause has an answer() that no condition guards."""
+    return any(
+        statement.text.startswith("answer(")
+        for clause in re.finditer(r"\bbefore\(", contract.clauses)
+        for argument in arguments_at(contract.clauses, clause.end() - 1)[0]
+        for statement in statements(f"{argument};")
     )
 
 
 def _unchecked(contract: Contract, known: Declarations) -> Iterator[Effect]:
     """The kernel could write through these, and no clause looks at them."""
     if contract.kind not in (Kind.IMPORT, Kind.DIRECT_IMPORT, Kind.CALL_OUT):
+        return
+    if _is_never_called(contract):
         return
     for parameter in contract.parameters:
         target = pointee(parameter.type, known.typedefs)
@@ -91,11 +109,9 @@ def review(surroundings: Surroundings, catalog: Catalog) -> str:
             heading = f"{contract.kind.name} {contract.name} ({catalog.place(contract)})"
             lines.append(heading)
             for effect in _effects(contract, catalog, known):
-                steps = effect.via if len(effect.via) < 4 else (effect.via[0], "...", effect.via[-1])
-                via = f"  [{' > '.join(steps)}]" if steps else ""
-                lines += _wrapped(effect.text + via, f"  {effect.verb:11}")
+                lines += _wrapped(effect.text + _route(effect.via), f"  {effect.verb:11}")
                 if effect.verb == WIDE:
-                    wide += _wrapped(f"{contract.name}: {effect.text}", "  ")
+                    wide += _wrapped(f"{contract.name}: {effect.text}", "  ", hang=4)
 
     for title, kind in _LISTS.items():
         if names := sorted({contract.name for contract in used if contract.kind == kind}):

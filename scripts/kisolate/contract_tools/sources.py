@@ -105,10 +105,8 @@ class Build:
             errors="replace",
             cwd=self.path,
         )
-        errors = [line for line in process.stderr.splitlines() if "error" in line]
-        return process.stdout, (errors or [f"{compiler[0]} failed"])[
-            0
-        ] if process.returncode else ""
+        errors = (line for line in process.stderr.splitlines() if "error" in line)
+        return process.stdout, next(errors, f"{compiler[0]} failed") if process.returncode else ""
 
     def _file(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.path, name))

@@ -25,6 +25,13 @@ static void give_own(struct toy *toy)
     kisolate_give_write(heir, FIELD(toy->mtu), 0);
     give_ref(toy, toy);
 }
+#define TOY_FIELD(member) KISOLATE_FIELD(struct toy, member)
+static const struct kisolate_field numbers[] __maybe_unused = { TOY_FIELD(mtu), };
+static const struct kisolate_field parts[] = { TOY_FIELD(mtu), TOY_FIELD(stats) };
+static void give_table(void *object, const struct kisolate_field *fields)
+{
+    give_write(object + fields[i].offset, fields[i].size);
+}
 static void give_sent(struct toy_stats *stats) { give_field(stats->sent); }
 static void give_again(struct toy *toy) { if (toy) give_again(toy); give_sent(&toy->stats); }
 """
@@ -58,6 +65,11 @@ def review(world):
         ("after(if (ret) give_again(toy))", "may write toy->stats.sent [give_again > give_sent]"),
         ("before(give_own(data))", "may write data->mtu [give_own] gets REF(toy, data) [give_own]"),
         ("before(answer(kisolate_send(toy)))", "goes to kisolate_send()"),
+        ("before(give_table(toy, numbers))", "may write toy->mtu [give_table > TOY_FIELD]"),
+        ("before(lend_field(toy_of(data)->mtu))", "is lent toy_of(data)->mtu"),
+        ("before(lend_while(toy, toy, data, 0))", "is lent REF(toy, toy)"),
+        ("before(revoke_field(toy->stats))", "loses toy->stats"),
+        ("before(kisolate_give_write(other, FIELD(toy->mtu), 0))", "toy->mtu, for other"),
         ("before(lend_object(data))", "is lent *data"),
         ("before(if (!give_ref(toy, toy)) answer(1))", "gets REF(toy, toy)"),
         ('before(require(toy, toy, "give_call(it)"))', 'needs "give_call(it)"'),
@@ -78,11 +90,15 @@ def test_narrow_grants(review, clauses, effect):
         ("give_write(toy, toy->mtu)", "may write a struct toy from its start"),
         ("give_field(toy->stats)", "may write a whole struct toy_stats: toy->stats"),
         ("give_fields(toy, STATS)", "may write a whole struct toy_stats: toy->stats"),
+        ("give_table(toy, parts)", "may write a whole struct toy_stats: toy->stats"),
+        ("lend_field(toy_of(data)->stats)", "is lent a whole struct toy_stats"),
+        ("give_field(toy->counts)", "may write a whole struct atomic_t: toy->counts"),
+        ("lend(&toy->mtu, sizeof(*toy) - offsetof(struct toy, mtu))", "from mtu to its end"),
         ("reach_all_instances()", "reaches what any instance holds"),
         ("reach_group()", "reaches what the instances of its group hold"),
         ("share_allocations()", "its allocations go to the shared principal"),
         ("as_shared(give_again(toy))", "every instance may write toy->stats.sent"),
-        ("kisolate_give_write(kisolate_gates.shared, data, 4, 0)", "kisolate_gates.shared: data"),
+        ("kisolate_give_write(kisolate_gates.shared, data, 4, 0)", "every instance may write data"),
         ("give_call(toy->wake)", "CALL, with any arguments, for toy->wake"),
         ("give_ref(call, data)", "CALL, with any arguments, for data"),
     ],
@@ -115,6 +131,25 @@ def test_only_the_contracts_in_use_are_shown(world):
     assert "may call the pointer, if callee == toy->wake" in text
     assert re.search(r"It calls with any arguments =+ pause", text)
     assert "toy_defer" not in text
+
+
+@pytest.mark.parametrize(
+    ("macro", "clauses", "is_flagged"),
+    [
+        ("IMPORT", "before()", True),
+        ("IMPORT", "before(check_ref(toy, toy))", False),
+        ("IMPORT", "before(pause(1); answer(0))", False),
+        ("IMPORT", "before(if (*format) answer(0))", True),
+        ("IMPORT", "before(if (*format) { pause(1); answer(0); })", True),
+        ("VARIADIC_IMPORT", "toy_vlog(toy, format, arguments), before()", True),
+        ("VARIADIC_IMPORT", "toy_vlog(toy, format, arguments), before(check_object(toy))", False),
+    ],
+)
+def test_unchecked_pointers(world, macro, clauses, is_flagged):
+    contract = f"{macro}(toy_log, (struct toy *, toy, const char *, format), {clauses});"
+    write(world.home / "drv.contracts.h", contract)
+    text = world.run("review", world.module(uses=["Itoy_log"])).text
+    assert text.count("unchecked") == text.count("unchecked struct toy *toy") == is_flagged
 
 
 def test_the_kinds_are_those_of_the_gate_tool():

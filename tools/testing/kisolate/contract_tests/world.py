@@ -11,6 +11,7 @@ from plugins.commands import run
 from plugins.compilers import CLANG
 
 RELEASE = "6.12.0-toy"
+FLAGS = ("-O1", "-fno-PIE", "-mcmodel=kernel", "-mretpoline-external-thunk")
 KCFI = ("-fsanitize=kcfi", "-fpatchable-function-entry=11,11")
 
 HEADERS = {
@@ -27,12 +28,13 @@ HEADERS = {
 struct toy_stats { long sent, lost; };
 struct toy {
     u32 mtu;
-    atomic_t users;
+    atomic_t users, counts[2];
     struct toy_stats stats;
     union { void (*wake)(struct toy *toy, u32 reason); long word; };
 };
 struct toy_ops { int (*open)(struct toy *toy); int (*send)(struct toy *toy, const void *data); };
 int toy_register(struct toy *toy, const struct toy_ops *ops);
+struct toy *toy_of(const void *data);
 void toy_start(struct toy *toy);
 void toy_defer(void (*)(void *), void *ret);
 int toy_log(struct toy *toy, const char *format, ...);
@@ -112,11 +114,8 @@ def tool(*arguments):
 
 class World:
     def __init__(self, root: Path):
-        self.kernel, self.home, self.contracts = (
-            root / "kernel",
-            root / "drv",
-            root / "caps/contracts",
-        )
+        self.kernel, self.home = root / "kernel", root / "drv"
+        self.contracts = root / "caps/contracts"
         for name, text in HEADERS.items():
             write(self.kernel / "include" / name, f"#pragma once\n{text}")
         write(self.contracts / "all.h", CONTRACTS)
@@ -125,21 +124,8 @@ class World:
         """@records are the files in which Kbuild says how it built the module."""
         source = write(self.home / f"{name}.c", code)
         object_ = source.with_suffix(".o")
-        command = [
-            CLANG.command,
-            "-O1",
-            "-fno-PIE",
-            "-mcmodel=kernel",
-            "-mretpoline-external-thunk",
-        ]
-        command += [
-            *(KCFI if tags else ()),
-            f"-I{self.kernel}/include",
-            "-c",
-            "-o",
-            object_,
-            source,
-        ]
+        flags = [*FLAGS, *(KCFI if tags else ()), f"-I{self.kernel}/include"]
+        command = [CLANG.command, *flags, "-c", "-o", object_, source]
         run(command)
         if records:
             write(source.with_suffix(".mod"), f"{object_}\n")
