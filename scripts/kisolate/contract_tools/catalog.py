@@ -127,7 +127,7 @@ class Catalog:
         if path in self._files:
             return
         self._files.add(path)
-        text = without_comments(path.read_text(errors="replace"))
+        text = without_comments(path.read_text("utf-8-sig", "replace"))
         for directive in _DIRECTIVE.findall(text):
             self._read_directive(path, directive.replace("\\\n", " ").strip())
 

@@ -89,7 +89,8 @@ _SILENT = ("has_ref", "holder_of", "__me", "end_reach", "end_loans")
 
 _PATH = re.compile(r"\w+(?:(?:->|\.)\w+|\[[^][]*\])*")
 _STEP = re.compile(r"(?:->|\.)(\w+)|\[[^][]*\]")
-_LOCAL = re.compile(r"\b((?:const )?(?:struct|union) \w+ \**) ?(?:const )?(\w+)(?= ?[=;,])")
+_LOCAL_TYPE = r"(?:struct|union) \w+ \**|(?:char|int|long|[su]\d+|\w+_t) \*+"
+_LOCAL = re.compile(rf"\b((?:const )?(?:{_LOCAL_TYPE})) ?(?:const )?(\w+)(?= ?[=;,])")
 _PRINCIPAL = re.compile(r"struct kisolate_principal \*(\w+) = ([^;,]+);")
 _REF_TYPE = re.compile(
     r"\b((?:(?:has|check|give|take|try_take|drop)_ref|act_for|act_for_new|holder_of|hold|release"

@@ -5,9 +5,11 @@ import bisect
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +42,14 @@ class Unit:
 
     source: Path
     flags: tuple[str, ...]
+
+
+def _compiler() -> list[str]:
+    text = os.environ.get("CC", "").strip() or "cc"
+    with suppress(ValueError):
+        if shutil.which((words := shlex.split(text))[0]):
+            return words
+    raise InputError(f"{text!r} is no C compiler: install one, or name it in CC")
 
 
 def is_build_directory(path: Path) -> bool:
@@ -97,7 +107,7 @@ class Build:
         """Returns what came out, and the first error."""
         roots = dict.fromkeys((self.source, self.path))
         includes = [f"-I{root / name}" for name in _INCLUDE_DIRECTORIES for root in roots]
-        compiler = shlex.split(os.environ.get("CC") or "cc")
+        compiler = _compiler()
         process = subprocess.run(
             [*compiler, *_FLAGS, *includes, *arguments],
             input=text,

@@ -4,11 +4,15 @@
 import gzip
 import lzma
 import random
+import shutil
+import tarfile
 
 import pytest
-from plugins.commands import run
+from overlay.dist import dist
+from plugins.commands import attempt, failed, run
+from rig.paths import REPO
 
-from .world import tool, write
+from .world import TOOL, tool, write
 
 SIGNATURE = bytes(600) + b"~Module signature appended~\n"
 
@@ -94,3 +98,30 @@ def test_bad_options(world, option, message):
     module = world.module()
     value = world.home / "absent.h" if option == "--side-file" else module
     assert message in refusal(world.run("draft", module, option, value))
+
+
+@pytest.mark.parametrize("compiler", ["absent-cc -m64", '"'])
+def test_bad_compiler(world, monkeypatch, compiler):
+    module = world.module()
+    monkeypatch.setenv("CC", compiler)
+    assert f"{compiler!r} is no C compiler" in refusal(world.run("draft", module))
+
+
+def test_a_side_file_from_windows(world):
+    module = world.module(uses=["Htoy_crc", "Vtoy_ticks"])
+    text = "HARMLESS(toy_crc);\r\n#define SEE(v) \\\r\n DATA(v)\r\nSEE(toy_ticks);\r\n"
+    (world.home / "drv.contracts.h").write_bytes(text.encode("utf-8-sig"))
+    assert "toy_crc" in world.run("review", module).text
+
+
+def test_it_runs_from_the_tarball(tmp_path):
+    dist(REPO, tmp_path)
+    with tarfile.open(next(tmp_path.glob("*.tar.xz"))) as tarball:
+        tarball.extractall(tmp_path / "unpacked")
+    [tool] = tmp_path.glob(f"unpacked/*/{TOOL}")
+    assert failed(attempt([tool, "draft", tool])) == f"kisolate: {tool} is not a kernel module\n"
+
+
+def test_a_package_of_headers_is_not_enough(tmp_path):
+    copy = shutil.copy(REPO / TOOL, write(tmp_path / TOOL, "").parent)
+    assert "runs from a full source tree" in failed(attempt([copy, "count", copy]))

@@ -70,6 +70,7 @@ def review(world):
         ("before(lend_while(toy, toy, data, 0))", "is lent REF(toy, toy)"),
         ("before(revoke_field(toy->stats))", "loses toy->stats"),
         ("before(kisolate_give_write(other, FIELD(toy->mtu), 0))", "toy->mtu, for other"),
+        ("before(const int *count = peek(toy); lend_object(count))", "is lent *count"),
         ("before(lend_object(data))", "is lent *data"),
         ("before(if (!give_ref(toy, toy)) answer(1))", "gets REF(toy, toy)"),
         ('before(require(toy, toy, "give_call(it)"))', 'needs "give_call(it)"'),
@@ -149,7 +150,7 @@ def test_unchecked_pointers(world, macro, clauses, is_flagged):
     contract = f"{macro}(toy_log, (struct toy *, toy, const char *, format), {clauses});"
     write(world.home / "drv.contracts.h", contract)
     text = world.run("review", world.module(uses=["Itoy_log"])).text
-    assert text.count("unchecked") == text.count("unchecked struct toy *toy") == is_flagged
+    assert re.findall(r" unchecked (.*?) Wide", text) == ["struct toy *toy"] * is_flagged
 
 
 def test_the_kinds_are_those_of_the_gate_tool():

@@ -10,6 +10,7 @@ from contract_tools.cli import main
 from plugins.commands import run
 from plugins.compilers import CLANG
 
+TOOL = "scripts/kisolate/kisolate-contracts"
 RELEASE = "6.12.0-toy"
 FLAGS = ("-O1", "-fno-PIE", "-mcmodel=kernel", "-mretpoline-external-thunk")
 KCFI = ("-fsanitize=kcfi", "-fpatchable-function-entry=11,11")

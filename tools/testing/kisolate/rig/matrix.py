@@ -4,13 +4,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from . import coverage
+from . import counts, coverage
 from .boots import boots_for, load_boots
 from .errors import RigError
 from .files import read_or_empty, write_if_changed
 from .kernel import Kernel
 from .lint import Linter
-from .paths import REPO, tree_cache
+from .paths import REPO, tree_cache, user_tree
 from .process import say
 from .repository import fingerprint, project_files
 from .samecode import assert_same_code
@@ -65,6 +65,13 @@ def _disabled_equals_stock(toolchain: Toolchain, tally: Tally) -> None:
         )
 
 
+def _manual_counts(tally: Tally) -> None:
+    kernel = Kernel("hardened", "full", GCC)
+    if _build(tally, kernel):
+        compare = partial(counts.check_table, counts.PAGE, kernel.modules())
+        tally.step(f"{kernel.name}: the manual's count of contracts", compare)
+
+
 def shards() -> dict[str, Shard]:
     """Each builds one full kernel at most, to stay under an hour on two cores."""
     toolchain = selected_toolchain()
@@ -74,6 +81,8 @@ def shards() -> dict[str, Shard]:
     }
     return {
         "full-gcc": partial(_test_kernel, Kernel("hardened", "full", GCC)),
+        # The manual's figures are for Debian's source.
+        **({} if user_tree() else {"counts": _manual_counts}),
         "full-clang": partial(_test_kernel, Kernel("hardened", "full", CLANG)),
         "stock": partial(_test_kernel, Kernel("stock", "full", toolchain)),
         "disabled": partial(_disabled_equals_stock, toolchain),
@@ -82,7 +91,7 @@ def shards() -> dict[str, Shard]:
 
 
 def sources_identity() -> str:
-    """Changes with anything that a shard's result depends on."""
+    """Changes with anything that a shard's result depends on, the manual aside."""
     names = [name for name in project_files(REPO) if name.suffix not in (".md", ".rst")]
     return f"{origin()} {selected_toolchain().name} {fingerprint(REPO, names)}"
 

@@ -5,20 +5,14 @@ The tool is the one that the overlay has installed. Only modpost's part is made 
 """
 
 import re
-import tarfile
 
-import pytest
-from overlay.dist import dist
-from plugins.commands import attempt, failed, run, succeeded
-from plugins.conftest import configured, tree
-from plugins.test_confine import module_in, overrides
-from rig.paths import REPO
+from contract_tests.world import TOOL, finish
 
-from .world import finish
+from .commands import failed, run, succeeded
+from .test_confine import module_in, overrides
 
-__all__ = ["configured", "module_in", "overrides", "tree"]
+__all__ = ["module_in", "overrides"]
 
-TOOL = "scripts/kisolate/kisolate-contracts"
 BUS = """
 #pragma once
 #include <linux/types.h>
@@ -28,7 +22,7 @@ int bus_attach(struct port *port, const struct port_ops *ops, void (*done)(void 
 int bus_log(struct port *port, const char *format, ...);
 """
 DRIVER = """
-#include "bus.h"
+#include "../bus.h"
 static void finished(void *data) {}
 static int receive(struct port *port, const u8 *data)
 {
@@ -43,12 +37,10 @@ EXPORT_SYMBOL(probe_attach);
 DRAFTS = {"bus_attach", "bus_log", "finished", "port_ops_receive", "probe_attach", "port_wake"}
 
 
-@pytest.fixture
-def module(module_in, tmp_path):
-    return module_in(tmp_path)
-
-
-def test_from_draft_to_review(module, tree, overrides):
+def test_from_draft_to_review(module_in, tree, overrides, tmp_path):
+    (tmp_path / "driver").mkdir()
+    (tmp_path / "bus.h").write_text(BUS)
+    module = module_in(tmp_path / "driver")
     caps = next(word for word in overrides if word.startswith("kisolate-caps=")).partition("=")[2]
     places = ["--kernel", module.objtree, "--contracts", f"{caps}/contracts"]
     side_file = module.path / "my-probe.contracts.h"
@@ -57,7 +49,6 @@ def test_from_draft_to_review(module, tree, overrides):
         finished = finish(module.object, "my_probe", exports=["probe_attach"])
         return run([tree.source / TOOL, command, finished, *options], cwd="/")
 
-    module.write("bus.h", BUS)
     succeeded(module.build(DRIVER, module.path / "my-probe.mod", asks=""))
     side_file.unlink()
     drafts = tool("draft", *places)
@@ -78,11 +69,3 @@ def test_from_draft_to_review(module, tree, overrides):
     ]
     assert re.search(r"^my-probe +3 +3 +3 +3$", tool("count"), re.M)
     assert not list((tree.source / "scripts/kisolate").rglob("__pycache__"))
-
-
-def test_it_runs_from_the_tarball(tmp_path):
-    dist(REPO, tmp_path)
-    with tarfile.open(next(tmp_path.glob("*.tar.xz"))) as tarball:
-        tarball.extractall(tmp_path / "unpacked")
-    [tool] = tmp_path.glob(f"unpacked/*/{TOOL}")
-    assert failed(attempt([tool, "draft", tool])) == f"kisolate: {tool} is not a kernel module\n"
