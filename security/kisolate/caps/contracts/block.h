@@ -137,6 +137,8 @@ CALLBACK(blk_mq_ops, poll, (struct blk_mq_hw_ctx *, hctx, struct io_comp_batch *
 			batch = NULL)
 	 after(if (batch) {
 		       require(is_own_batch(batch), batch, "a batch has the principal's requests");
+		       require(batch->complete || rq_list_empty(&batch->req_list), batch,
+			       "a batch has a function that ends it");
 		       check_call(batch->complete);
 	       }));
 CALLBACK(io_comp_batch, complete, (struct io_comp_batch *, batch),

@@ -189,7 +189,8 @@ static __always_inline void check_own_skb(struct sk_buff *skb)
 }
 
 IMPORT(__alloc_skb, (unsigned int, size, gfp_t, flags, int, sort, int, node),
-       before(require(!(sort & SKB_ALLOC_FCLONE), NULL, "a driver's skb has no twin"))
+       before(require(!(sort & SKB_ALLOC_FCLONE), NULL, "a driver's skb has no twin");
+	      check_node(node))
        after(ret = give_new_skb(ret)));
 
 IMPORT(consume_skb, (struct sk_buff *, skb), before(take_skb(skb)));

@@ -5,7 +5,7 @@
 
 KISOLATE=/sys/kernel/security/kisolate
 DRIVERS="e1000 nvme ext4"
-CONFINED=e1000
+CONFINED="e1000 nvme"
 DISK=nvme0n1
 PEER=10.0.0.2
 

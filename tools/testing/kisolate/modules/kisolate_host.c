@@ -143,12 +143,22 @@ static int confuse_cards(const char *wrong_name, const char *right_name)
 }
 #endif
 
+static int find_export(const char *name)
+{
+	if (!__symbol_get(name))
+		return -ENOENT;
+	__symbol_put(name);
+	return 0;
+}
+
 static int run_command(const char *name, const char *args)
 {
 	const char *way = strchrnul(args, ' ');
 	const bool planted = str_has_prefix(args, "planted");
 	int err;
 
+	if (!strcmp(name, "FIND_EXPORT"))
+		return find_export(args);
 	if (!planted && !str_has_prefix(args, "clean"))
 		return -EINVAL;
 #ifdef CONFIG_NET

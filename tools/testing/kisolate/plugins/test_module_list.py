@@ -8,6 +8,10 @@ from .compilers import SCRIPTS
 
 PREFIX = "kisolate: CONFIG_KISOLATE_CAPS_MODULES names "
 ABSENT = "this configuration builds no such module"
+TESTED = {
+    *("e1000", "8139too", "pcnet32", "nvme", "dm_crypt", "dm_snapshot", "dm_zero"),
+    *("can", "can_bcm", "rds", "snd_intel8x0", "snd_ens1370"),
+}
 
 
 @pytest.fixture
@@ -16,8 +20,8 @@ def module_list(tmp_path):
     (tmp_path / "modules.order").write_text("drivers/net/e1000/e1000.o\ndrivers/md/dm-zero.o\n")
     (tmp_path / "modules.builtin").write_text("kernel/fs/ext4/ext4.ko\n")
 
-    def call(command, value):
-        text = f"CONFIG_KISOLATE_CAPS=y\nCONFIG_KISOLATE_CAPS_MODULES={value}\nCONFIG_SMP=y\n"
+    def call(command, value, setting="CONFIG_SMP=y"):
+        text = f"CONFIG_KISOLATE_CAPS=y\nCONFIG_KISOLATE_CAPS_MODULES={value}\n{setting}\n"
         (tmp_path / "auto.conf").write_text(text)
         script = SCRIPTS / "caps/module-list.sh"
         return attempt([script, command, "auto.conf", "modules.order"], cwd=tmp_path)
@@ -34,14 +38,34 @@ def module_list(tmp_path):
         "e1000 dm-zero",
         "e1000.ko, dm-zero.ko",
         "e1000 dm-zero.ko\r",
-        "tested",
-        "tested\r",
-        "e1000,tested",
     ],
 )
 def test_spellings(module_list, value):
     assert set(succeeded(module_list("names", value)).split()) == {"e1000", "dm_zero"}
     assert succeeded(module_list("check", value)) == ""
+
+
+@pytest.mark.parametrize("value", ["tested", "tested\r", "e1000,tested"])
+def test_tested_stands_for_a_list(module_list, value):
+    assert set(succeeded(module_list("names", value)).split()) == TESTED
+    assert succeeded(module_list("check", value)) == ""
+
+
+@pytest.mark.parametrize(
+    ("setting", "left_out"),
+    [
+        ("CONFIG_RDS=m", set()),
+        ("CONFIG_RDS_DEBUG=y", set()),
+        ("CONFIG_RDS_TCP=m", {"rds"}),
+        ("CONFIG_RDS_RDMA=m", {"rds"}),
+    ],
+)
+def test_tested_leaves_out_what_the_configuration_would_break(module_list, setting, left_out):
+    assert set(succeeded(module_list("names", "tested", setting)).split()) == TESTED - left_out
+
+
+def test_a_module_that_is_left_out_can_still_be_named(module_list):
+    assert "rds" in succeeded(module_list("names", "tested rds", "CONFIG_RDS_TCP=m")).split()
 
 
 @pytest.mark.parametrize("value", ["", " , ", "\r"])

@@ -86,8 +86,16 @@ class Linter:
         for name in files:
             waived = ",".join(sorted(set(_WAIVER.findall(self._text(name)))))
             by_waivers.setdefault(waived, []).append(name)
+        failures = []
         for waived, group in sorted(by_waivers.items()) or [("", [])]:
-            self._run(title, [*command, *options, *(["--ignore", waived] if waived else [])], group)
+            ignored = ["--ignore", waived] if waived else []
+            try:
+                # The title names the log, and each group needs its own.
+                self._run(" ".join([title, *ignored]), [*command, *options, *ignored], group)
+            except RigError as error:
+                failures.append(str(error))
+        if failures:
+            raise RigError("\n".join(failures))
 
     def checkpatch(self) -> None:
         kconfigs = [name for name in self.names if name.name == "Kconfig"]

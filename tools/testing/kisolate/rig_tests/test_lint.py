@@ -58,6 +58,13 @@ def test_linter(tmp_path, monkeypatch, check, name, clean, old, new):
         run_check()
 
 
+def test_checkpatch_reports_files_with_different_waivers(tmp_path):
+    (tmp_path / "a.c").write_text(C.replace("a + a", "a+a"))
+    (tmp_path / "b.c").write_text(WAIVED.replace("\treturn", "  return"))
+    with pytest.raises(RigError, match=r"(?s)a\.c:\d+: .*b\.c:\d+: "):
+        lint.Linter(tmp_path, [Path("a.c"), Path("b.c")], KERNEL).checkpatch()
+
+
 def test_nothing_to_check_is_a_failure(tmp_path):
     with pytest.raises(RigError, match="no files"):
         lint.Linter(tmp_path, [], KERNEL).checkpatch()

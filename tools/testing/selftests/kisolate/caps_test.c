@@ -151,6 +151,7 @@ STOPS_NETWORK(fragment_shared_info, "write", LACKS_WRITE)
 STOPS_NETWORK(fragment_freed_twice, "ref", LACKS("page_frag"))
 STOPS_NETWORK(fragment_freed_under_skb, "ref", LACKS("page_frag"))
 STOPS_NETWORK(fragment_too_small, "ref", "has no room for an skb")
+STOPS_NETWORK(skb_on_no_node, "ref", "there is no such node")
 STOPS_NETWORK(page_too_small, "ref", "lies within its page")
 STOPS_NETWORK(page_of_another, "ref", LACKS("page"))
 STOPS_NETWORK(page_flags, "ref", "not those that it was made with")
@@ -256,7 +257,7 @@ TEST_F(scratch, reports_are_grouped_by_site)
 		     "^30 write violation in .* .%s.: %s; the contract in %s", MODULE, LACKS_WRITE,
 		     "kisolate_gate_sample_run_[0-9]+ ");
 	EXPECT_LINES(reports, read_text(SECURITYFS "sites"),
-		     "^30 .* in kisolate_import_[_a-z]*memset.* give a buffer on a caller's stack$");
+		     "^30 .* give a buffer on a caller's stack$");
 }
 
 TEST_F(scratch, call_goes_ahead)

@@ -82,10 +82,9 @@ TEST_F(contracts, report_names_the_module_that_was_called)
 
 TEST_F(contracts, withdrawn_export_is_gone)
 {
-	const char *symbols = read_text("/proc/kallsyms");
-
-	EXPECT_LINES(1, symbols, " T provider_fill\t");
-	EXPECT_LINES(1, symbols, " t provider_withdrawn\t");
+	EXPECT_EQ(0, command(HOST, "FIND_EXPORT provider_fill"));
+	EXPECT_LINES(1, read_text("/proc/kallsyms"), " provider_withdrawn\t");
+	EXPECT_EQ(-ENOENT, command(HOST, "FIND_EXPORT provider_withdrawn"));
 }
 
 TEST_HARNESS_MAIN

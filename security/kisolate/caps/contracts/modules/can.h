@@ -25,7 +25,7 @@ ENTRY(can_proto_register, int, (const struct can_proto *, can),
       after(if (ret) WRITE_ONCE(protocols[can->protocol], NULL)));
 ENTRY(can_proto_unregister, void, (const struct can_proto *, can),
       before(lend_ref(can_proto, can->prot))
-      after(WRITE_ONCE(protocols[can->protocol], NULL)));
+      after(if (is_protocol_number(can->protocol)) WRITE_ONCE(protocols[can->protocol], NULL)));
 
 static int register_foreign_proto(struct proto *prot)
 {

@@ -40,6 +40,12 @@ static int use_fragment(const struct host_call *call)
 	return 0;
 }
 
+static int allocate_on_node(const struct host_call *call)
+{
+	kfree_skb(__alloc_skb(ETH_ZLEN, GFP_KERNEL, 0, call->planted ? MAX_NUMNODES : 0));
+	return 0;
+}
+
 static int use_page(const struct host_call *call, struct napi_struct *napi)
 {
 	struct page *page = alloc_page(GFP_KERNEL);
@@ -108,6 +114,8 @@ int run_network(const struct host_call *call, struct pci_dev *card)
 
 	if (starts(call, "fragment_"))
 		err = use_fragment(call);
+	else if (starts(call, "skb_"))
+		err = allocate_on_node(call);
 	else if (starts(call, "page_"))
 		err = use_page(call, napi);
 	else if (starts(call, "ops_"))
