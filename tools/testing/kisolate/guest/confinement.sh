@@ -5,6 +5,9 @@
 # shellcheck source=tools/testing/kisolate/guest/workload.sh
 . /guest/workload.sh
 
+# For device mapper's targets. The first has an empty ext4.
+: "${FS_DISK:=/dev/nvme0n1}" "${RAW_DISK:=/dev/nvme1n1}"
+
 caps_of()
 {
 	awk -v key="$2" '$1 == key { print $2 }' "$KISOLATE/domains/$1/caps"
@@ -44,10 +47,12 @@ expect_stop()
 	esac
 }
 
+# Scripts that run side by side must leave the injectors to their caller.
 set_failures()
 {
 	local injector
 
+	[ -z "${FAILURES_ARE_SET-}" ] || return 0
 	for injector in /sys/kernel/debug/failslab /sys/kernel/debug/fail_page_alloc; do
 		echo 0 >$injector/verbose
 		echo N >$injector/ignore-gfp-wait

@@ -7,8 +7,6 @@
 # shellcheck source=tools/testing/kisolate/guest/confinement.sh
 . /guest/confinement.sh
 
-FS_DISK=/dev/nvme0n1
-RAW_DISK=/dev/nvme1n1
 SECTORS=2048
 
 # The bytes 1, 2, 3 and so on, in hexadecimal.
@@ -337,7 +335,7 @@ fail_allocations()
 			rm -f /tmp/got
 			FAILING_PERCENT=1 with_failing_allocations try_target "$cipher"
 			[ ! -e /tmp/wrong ] || fail "$cipher gave wrong data"
-			dm remove_all
+			! dm info failing >/dev/null 2>&1 || dm remove failing
 		done
 
 		# Only the I/O, which these options keep in the failing task.

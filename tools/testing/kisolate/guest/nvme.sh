@@ -322,6 +322,11 @@ fail_allocations()
 	# shellcheck disable=SC2086 # A list.
 	bind_all $addresses
 	wait_for_disks
+	fail_io
+}
+
+fail_io()
+{
 	FAILING_PERCENT=10 with_failing_allocations exercise_or_fail
 	[ ! -e /tmp/wrong ] || fail "data came back changed"
 }

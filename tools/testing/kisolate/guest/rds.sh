@@ -109,12 +109,21 @@ use_unreliably()
 	[ $status != 2 ] || until echo "$*" >>/tmp/rds.wrong; do :; done
 }
 
-fail_allocations()
+fail_work()
 {
 	local step
 
 	# The pages of messages count as high memory.
 	echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
+	for step in sizes 'crowd 40' closing info; do
+		# shellcheck disable=SC2086 # A step may have an argument.
+		with_failing_allocations use_unreliably $step
+	done
+	[ ! -e /tmp/rds.wrong ] || fail "wrong data in: $(cat /tmp/rds.wrong)"
+}
+
+fail_allocations()
+{
 	for _ in $(seq "$1"); do
 		FAILING_PERCENT=1 with_failing_allocations modprobe rds
 		if grep -q '^rds ' /proc/modules; then
@@ -122,11 +131,7 @@ fail_allocations()
 		fi
 		load
 		warm_up >/dev/null
-		for step in sizes 'crowd 40' closing info; do
-			# shellcheck disable=SC2086 # A step may have an argument.
-			with_failing_allocations use_unreliably $step
-		done
-		[ ! -e /tmp/rds.wrong ] || fail "wrong data in: $(cat /tmp/rds.wrong)"
+		fail_work
 		repeat_work
 		unload
 	done

@@ -19,8 +19,8 @@ from .verdict import Expect
 BOOT_FILES = (SELFTESTS / "boots.toml", *sorted(GUEST.glob("*.toml")))
 _KINDS = ("hardened-full", "hardened-minimal", "stock-full", "stock-minimal")
 _KEYS: dict[str, type] = {
-    **dict.fromkeys(("name", "cpu", "cmdline", "panic", "firmware", "compiler", "card"), str),
-    **dict.fromkeys(("kernels", "run", "console", "needs", "tools"), list),
+    **dict.fromkeys(("name", "cpu", "cmdline", "panic", "firmware", "compiler"), str),
+    **dict.fromkeys(("kernels", "run", "console", "needs", "tools", "cards"), list),
     **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
     **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound"), bool),
 }
@@ -72,8 +72,8 @@ def _validate(table: dict[str, Any]) -> None:
         raise ValueError(f"unknown tool {min(unknown)!r}; choose from {', '.join(TOOLS)}")
     if table.get("compiler", "gcc") not in TOOLCHAINS:
         raise ValueError(f"compiler must be one of {', '.join(TOOLCHAINS)}")
-    if table.get("card", Machine.card) not in CARDS:
-        raise ValueError(f"card must be one of {', '.join(CARDS)}")
+    if unknown := set(table.get("cards", ())) - set(CARDS):
+        raise ValueError(f"unknown card {min(unknown)!r}; choose from {', '.join(CARDS)}")
     if table.get("firmware", "ovmf") != "ovmf":
         raise ValueError('firmware can only be "ovmf"')
     if not any(table.get(key) for key in ("tests", "kunit", "panic", "console")):
@@ -91,7 +91,7 @@ def _parse(table: dict[str, Any]) -> Boot:
         cmdline=kunit + table.get("cmdline", ""),
         memory_mib=table.get("memory", Machine.memory_mib),
         devices=table.get("devices", False),
-        card=table.get("card", Machine.card),
+        cards=tuple(table.get("cards", Machine.cards)),
         disks=table.get("disks", Machine.disks),
         sound=table.get("sound", False),
         parallel=table.get("parallel", False),

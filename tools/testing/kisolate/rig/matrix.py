@@ -21,10 +21,7 @@ from .toolchain import CLANG, GCC, Toolchain, other_toolchain, selected_toolchai
 
 Shard = Callable[[Tally], object]
 
-_VARIANTS = (
-    *("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "only-caps"),
-    *("debug", "kasan"),
-)
+_ALONE = ("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "only-caps")
 
 
 def check(tally: Tally, only: Sequence[str] = ()) -> None:
@@ -75,9 +72,12 @@ def _manual_counts(tally: Tally) -> None:
 def shards() -> dict[str, Shard]:
     """Each builds one full kernel at most, to stay under an hour on two cores."""
     toolchain = selected_toolchain()
+    # Between them, the two that make allocations fail cover both compilers.
+    compilers = dict.fromkeys(_ALONE, toolchain)
+    compilers |= {"debug": other_toolchain(toolchain), "kasan": toolchain}
     variants = {
-        name: partial(_test_kernel, Kernel("hardened", "full", toolchain, (name,)), slow=False)
-        for name in _VARIANTS
+        name: partial(_test_kernel, Kernel("hardened", "full", compiler, (name,)), slow=False)
+        for name, compiler in compilers.items()
     }
     return {
         "full-gcc": partial(_test_kernel, Kernel("hardened", "full", GCC)),

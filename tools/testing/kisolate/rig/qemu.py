@@ -24,9 +24,9 @@ class Machine:
     cmdline: str = ""
     cpus: int = 2
     memory_mib: int = 768
-    # Two network cards on one hub, and NVMe controllers whose disks hold an empty ext4.
+    # For each model a hub with two cards, and NVMe controllers whose disks hold an empty ext4.
     devices: bool = False
-    card: str = "e1000"
+    cards: tuple[str, ...] = ("e1000",)
     disks: int = 1
     # The sound cards of audio.py.
     sound: bool = False
@@ -52,9 +52,10 @@ def _devices(machine: Machine, scratch: Path) -> list[str]:
         run("make a guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
         arguments += ["-drive", f"file={escaped(disk)},format=raw,if=none,id={name},cache=unsafe"]
         arguments += ["-device", f"nvme,drive={name},serial={name}"]
-    for port in range(2):
-        arguments += ["-netdev", f"hubport,id=port{port},hubid=0"]
-        arguments += ["-device", f"{machine.card},netdev=port{port},romfile="]
+    for hub, card in enumerate(machine.cards):
+        for port in (2 * hub, 2 * hub + 1):
+            arguments += ["-netdev", f"hubport,id=port{port},hubid={hub}"]
+            arguments += ["-device", f"{card},netdev=port{port},romfile="]
     return arguments
 
 

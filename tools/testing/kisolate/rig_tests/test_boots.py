@@ -6,6 +6,7 @@ from rig import matrix
 from rig.boots import boots_for, load_boots
 from rig.errors import RigError
 from rig.kernel import Kernel
+from rig.paths import CONFIGS
 from rig.suite import Tally
 
 HEAD = '[[boot]]\nname = "a"\nkernels = ["hardened-full"]\n'
@@ -34,6 +35,7 @@ def test_every_tested_kernel_has_boots():
         (HEAD + 'run = ["true"]', "checks nothing"),
         (HEAD + 'panic = "("', "boot a: missing"),
         (HEAD + 'tests = 1\nfirmware = "bios"', "firmware"),
+        (HEAD + 'tests = 1\ncards = ["ne2k"]', "unknown card 'ne2k'"),
         (HEAD.replace("full", "ful") + "tests = 1", "unknown kernel 'hardened-ful'"),
         ((HEAD + "tests = 1\n") * 2, "has this name"),
         ("[[boot]]\ntests = 1", "name is missing"),
@@ -63,6 +65,7 @@ def test_script_runs_all_commands_and_keeps_a_failure(load, tmp_path):
         ('needs = ["OFF"]', "hardened-full+x", False, False),
         ('needs = ["ON", "!OFF"]', "hardened-full+x", False, True),
         ('needs = ["!ON"]', "hardened-full+x", False, False),
+        ('needs = ["FAILSLAB"]', "hardened-full", True, False),
     ],
 )
 def test_which_boots_apply(load, keys, kernel, slow, applies):
@@ -70,6 +73,22 @@ def test_which_boots_apply(load, keys, kernel, slow, applies):
     kernel.build_dir.mkdir(parents=True)
     (kernel.build_dir / ".config").write_text("CONFIG_ON=y\n")
     assert bool(boots_for(kernel, load(f"{HEAD}tests = 1\n{keys}"), slow)) == applies
+
+
+def test_debug_shards_make_allocations_fail_with_both_compilers():
+    boots = load_boots()
+    failing = {boot.name for boot in boots if "FAILSLAB" in boot.needs}
+    assert "together-failing" in failing
+    compilers = set()
+    for name in ("debug", "kasan"):
+        shard = matrix.shards()[name]
+        (kernel,) = shard.args
+        compilers.add(kernel.toolchain.name)
+        kernel.build_dir.mkdir(parents=True)
+        fragment = (CONFIGS / f"{name}.config").read_text()
+        (kernel.build_dir / ".config").write_text(f"CONFIG_KISOLATE_CAPS=y\n{fragment}")
+        assert failing <= {boot.name for boot in boots_for(kernel, boots, **shard.keywords)}
+    assert compilers == {"gcc", "clang"}
 
 
 def fail():
