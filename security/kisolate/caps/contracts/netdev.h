@@ -112,6 +112,11 @@ static __always_inline void take_netdev(struct net_device *dev)
 	take_memory(dev, struct_size(dev, priv, dev->priv_len));
 }
 
+/* Most others make the core take the private area for a structure of its own, as a bridge's. */
+#define PLAIN_NETDEV_FLAGS								\
+	(IFF_XMIT_DST_RELEASE | IFF_XMIT_DST_RELEASE_PERM | IFF_NO_QUEUE | IFF_TX_SKB_SHARING | \
+	 IFF_SUPP_NOFCS | IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE)
+
 static __always_inline void check_setup(struct net_device *dev)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(netdev_setup_fields); i++)
@@ -122,6 +127,7 @@ static __always_inline void check_setup(struct net_device *dev)
 		 kisolate_is_empty_table(dev->ethtool_ops, sizeof(*dev->ethtool_ops))),
 		dev, "its operations are constant tables of the module's");
 	require(memchr(dev->name, 0, sizeof(dev->name)), dev, "its name has no end");
+	require(!(dev->priv_flags & ~PLAIN_NETDEV_FLAGS), dev, "its flags are those of a plain card");
 	if (dev->dev.parent)
 		check_ref(device, dev->dev.parent);
 
@@ -216,10 +222,19 @@ IMPORT(__netdev_alloc_skb, (struct net_device *, dev, unsigned int, length, gfp_
        after(ret = give_new_skb(ret)));
 IMPORT(eth_type_trans, (struct sk_buff *, skb, struct net_device *, dev),
        before(check_own_skb(skb); check_ref(net_device, dev)));
+
+/* eth_type_trans() took it from skb->data, which may have been wrong just then. */
+static __always_inline void check_mac_header(const struct sk_buff *skb)
+{
+	require(skb->mac_header <= skb_headroom(skb) && skb->mac_header + ETH_HLEN <= skb->end,
+		skb, "its MAC header lies in its buffer, before its data");
+}
+
 IMPORT(napi_gro_receive, (struct napi_struct *, napi, struct sk_buff *, skb),
-       before(check_ref(napi_struct, napi); take_own_skb(skb)));
-IMPORT(netif_receive_skb, (struct sk_buff *, skb), before(take_own_skb(skb)));
-IMPORT(netif_rx, (struct sk_buff *, skb), before(take_unsent_skb(skb)));
+       before(check_ref(napi_struct, napi); take_own_skb(skb); check_mac_header(skb)));
+IMPORT(netif_receive_skb, (struct sk_buff *, skb),
+       before(take_own_skb(skb); check_mac_header(skb)));
+IMPORT(netif_rx, (struct sk_buff *, skb), before(take_unsent_skb(skb); check_mac_header(skb)));
 
 IMPORT(napi_get_frags, (struct napi_struct *, napi),
        before(saved = check_ref(napi_struct, napi); if (saved) take_napi_skb(napi))

@@ -46,6 +46,26 @@ static int allocate_on_node(const struct host_call *call)
 	return 0;
 }
 
+/* With no poll to flush it, the clean frame stays in the batch of GRO. */
+static int receive_frame(const struct host_call *call, struct napi_struct *napi)
+{
+	struct sk_buff *skb = alloc_skb(ETH_ZLEN, GFP_KERNEL);
+	const int detour = call->planted ? 2 * ETH_HLEN : 0;
+
+	skb_put_zero(skb, ETH_ZLEN);
+	skb->data += detour;
+	skb->protocol = eth_type_trans(skb, napi->dev);
+	skb->data -= detour;
+
+	if (by(call, "header_rx"))
+		netif_rx(skb);
+	else if (by(call, "header_receive"))
+		AS_IN_POLL(call->planted, netif_receive_skb(skb));
+	else
+		AS_IN_POLL(call->planted, napi_gro_receive(napi, skb));
+	return 0;
+}
+
 static int use_page(const struct host_call *call, struct napi_struct *napi)
 {
 	struct page *page = alloc_page(GFP_KERNEL);
@@ -76,6 +96,8 @@ static int register_device(const struct host_call *call, struct net_device *dev)
 
 	dev->netdev_ops = planted && by(call, "ops_variable") ? &variable_ops : &constant_ops;
 	WRITE_ONCE(variable_ops.ndo_open, NULL);
+	if (planted && by(call, "ops_of_a_bridge"))
+		dev->priv_flags |= IFF_EBRIDGE;
 	err = register_netdev(dev);
 	if (err)
 		return err;
@@ -114,8 +136,10 @@ int run_network(const struct host_call *call, struct pci_dev *card)
 
 	if (starts(call, "fragment_"))
 		err = use_fragment(call);
-	else if (starts(call, "skb_"))
+	else if (by(call, "skb_on_no_node"))
 		err = allocate_on_node(call);
+	else if (starts(call, "header_"))
+		err = receive_frame(call, napi);
 	else if (starts(call, "page_"))
 		err = use_page(call, napi);
 	else if (starts(call, "ops_"))
