@@ -49,15 +49,16 @@ static void print_gates(const struct survey *survey)
 	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
 		const struct callback *callback = &survey->callbacks[i];
 
-		if (callback->is_exported)
-			printf("EXPORT_GATE(kisolate_export_%u, __kisolate_body_%u, \"%s\", %s, %s);\n",
-			       i, i, gate_name(survey, callback), callback->contract->name,
-			       callback->contract->signature);
-		else if (callback->contract)
+		if (callback->is_exported) {
+			printf("EXPORT_GATE(kisolate_export_%u, __kisolate_body_%u, ", i, i);
+			printf("\"%s\", %s, %s);\n", gate_name(survey, callback),
+			       callback->contract->name, callback->contract->signature);
+		} else if (callback->contract) {
 			printf("CALLBACK_GATE(%s, __kisolate_body_%u, \"%s\", %s, %s);\n",
 			       gate_name(survey, callback), i,
 			       passing_section(survey, callback) ?: ".text",
 			       callback->contract->name, callback->contract->signature);
+		}
 	}
 }
 
@@ -146,8 +147,10 @@ void print_names(const struct survey *survey)
 	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
 		const char *name = symbol_name(survey->module, survey->callbacks[i].function);
 
-		if (survey->callbacks[i].is_exported)
-			printf("%1$s %1$s.confined\n__cfi_%1$s __cfi_%1$s.confined\n%1$s.cold %1$s.confined.cold\n",
-			       name);
+		if (!survey->callbacks[i].is_exported)
+			continue;
+		printf("%1$s %1$s.confined\n", name);
+		printf("__cfi_%1$s __cfi_%1$s.confined\n", name);
+		printf("%1$s.cold %1$s.confined.cold\n", name);
 	}
 }

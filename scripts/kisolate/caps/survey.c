@@ -185,7 +185,8 @@ static void match_callback(const struct survey *survey, struct callback *callbac
 		return;
 	}
 	if (callback->is_exported) {
-		complain(module, "the export %s has no contract; give it an ENTRY(), or UNEXPORT() it",
+		complain(module,
+			 "the export %s has no contract; give it an ENTRY(), or UNEXPORT() it",
 			 name);
 		return;
 	}

@@ -122,7 +122,8 @@ void kisolate_check_store(const struct kisolate_store_site *site)
 		if (lies_within(site->address, size, (unsigned long)&pcpu_hot.preempt_count,
 				sizeof(pcpu_hot.preempt_count)))
 			return;
-		if (current->kisolate_frame && is_lent(current->kisolate_frame, site->address, size))
+		if (current->kisolate_frame &&
+		    is_lent(current->kisolate_frame, site->address, size))
 			return;
 		/* All CPUs' copies have the same holders, so a migration does no harm. */
 		start += this_cpu_read(this_cpu_off);

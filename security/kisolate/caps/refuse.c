@@ -48,7 +48,8 @@ static void describe_object(char *text, size_t size, const struct kisolate_viola
 	const struct kmem_cache *cache = kisolate_cache_of(target, &offset);
 
 	if (cache)
-		snprintf(text, size, "offset %zu of a %s object", offset, kisolate_cache_name(cache));
+		snprintf(text, size, "offset %zu of a %s object", offset,
+			 kisolate_cache_name(cache));
 	else if (object_is_on_stack(target))
 		strscpy(text, "a buffer on a caller's stack", size);
 	else

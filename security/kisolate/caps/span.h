@@ -51,6 +51,7 @@ static __always_inline struct kisolate_span first_span(unsigned long address, si
  *
  * checkpatch: ignore MACRO_ARG_REUSE (the arguments name variables)
  * checkpatch: ignore MACRO_ARG_PRECEDENCE (likewise)
+ * checkpatch: ignore COMPLEX_MACRO (the head of a loop)
  */
 #define for_each_span(span, page, from, size)						\
 	for (unsigned long page = (unsigned long)(from), left = (size); left;)		\

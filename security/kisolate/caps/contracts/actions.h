@@ -4,6 +4,7 @@
  * violation. "Give" copies a capability to it; "take" checks one, and revokes it from all.
  *
  * checkpatch: ignore MACRO_ARG_REUSE (the arguments are a contract's own)
+ * checkpatch: ignore COMPLEX_MACRO (a macro stands for two arguments)
  */
 #ifndef _KISOLATE_CONTRACTS_ACTIONS_H
 #define _KISOLATE_CONTRACTS_ACTIONS_H

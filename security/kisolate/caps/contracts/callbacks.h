@@ -6,6 +6,7 @@
  * checkpatch: ignore MACRO_ARG_REUSE,MACRO_ARG_UNUSED,MACRO_ARG_PRECEDENCE (likewise)
  * checkpatch: ignore MULTISTATEMENT_MACRO_USE_DO_WHILE (likewise)
  * checkpatch: ignore MACRO_WITH_FLOW_CONTROL (a clause can end its gate)
+ * checkpatch: ignore NEW_TYPEDEFS,SPACING (a result type comes from a macro)
  */
 
 /* What __builtin_classify_type() says of a structure. */

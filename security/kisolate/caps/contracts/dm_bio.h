@@ -90,7 +90,8 @@ CALLBACK(target_type, map, (struct dm_target *, target, struct bio *, bio),
 	 after(end_mapping(target, bio, ret)));
 
 /* The bio is not the target's here, so it cannot keep it. */
-CALLBACK(target_type, end_io, (struct dm_target *, target, struct bio *, bio, blk_status_t *, error),
+CALLBACK(target_type, end_io,
+	 (struct dm_target *, target, struct bio *, bio, blk_status_t *, error),
 	 principal(dm_target, target)
 	 before(lend_object(error))
 	 after(revoke_target_data(target, bio)));

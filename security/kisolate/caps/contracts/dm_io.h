@@ -5,6 +5,7 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore MACRO_ARG_REUSE (the arguments are a contract's own)
  */
 
 /* dm-io: one region, to or from vmalloc()ed memory, and the caller waits. */

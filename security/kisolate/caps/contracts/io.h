@@ -4,6 +4,7 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore VOLATILE (the kernel's prototypes have it)
  */
 
 DATA(ioport_resource, iomem_resource);

@@ -4,6 +4,7 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore MACRO_ARG_REUSE (the arguments are a contract's own)
  */
 
 static __always_inline void check_all_released(void)

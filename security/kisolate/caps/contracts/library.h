@@ -3,6 +3,7 @@
  * Strings, bitmaps, trees, scatterlists, and copies to and from user space.
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore NAKED_SSCANF (a contract is no call)
  */
 
 HARMLESS(memcmp, bcmp, strchr, strcmp, strncmp, strlen, strnlen, _find_next_bit, _find_first_bit,

@@ -3,7 +3,7 @@
  * The allocators. An object comes with WRITE for the bytes asked for, and a REF to free it.
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
- * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
  */
 
 DATA(kmalloc_caches, random_kmalloc_seed, page_offset_base, vmemmap_base, phys_base, numa_node,

@@ -127,7 +127,8 @@ static __always_inline void check_setup(struct net_device *dev)
 		 kisolate_is_empty_table(dev->ethtool_ops, sizeof(*dev->ethtool_ops))),
 		dev, "its operations are constant tables of the module's");
 	require(memchr(dev->name, 0, sizeof(dev->name)), dev, "its name has no end");
-	require(!(dev->priv_flags & ~PLAIN_NETDEV_FLAGS), dev, "its flags are those of a plain card");
+	require(!(dev->priv_flags & ~PLAIN_NETDEV_FLAGS), dev,
+		"its flags are those of a plain card");
 	if (dev->dev.parent)
 		check_ref(device, dev->dev.parent);
 

@@ -11,6 +11,8 @@
  * checkpatch: ignore MULTISTATEMENT_MACRO_USE_DO_WHILE (likewise)
  * checkpatch: ignore AVOID_EXTERNS (a draft calls a function that does not exist)
  * checkpatch: ignore MACRO_WITH_FLOW_CONTROL (a clause can end its gate)
+ * checkpatch: ignore SPACING,BRACES,TRAILING_STATEMENTS (clauses, labels and empty arguments)
+ * checkpatch: ignore MACRO_ARG_PRECEDENCE (the arguments are names)
  */
 #ifndef _KISOLATE_CONTRACTS_NOTATION_H
 #define _KISOLATE_CONTRACTS_NOTATION_H

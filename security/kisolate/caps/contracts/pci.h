@@ -36,7 +36,8 @@ static __always_inline bool set_ports(struct pci_dev *dev, int bars, bool give)
 			continue;
 		if (!give)
 			kisolate_forget(ports, pci_resource_len(dev, bar));
-		else if (!kisolate_give_write(__me(), ports, pci_resource_len(dev, bar), GFP_KERNEL))
+		else if (!kisolate_give_write(__me(), ports, pci_resource_len(dev, bar),
+					      GFP_KERNEL))
 			return false;
 	}
 	return true;

@@ -3,7 +3,7 @@
  * Slab caches and memory pools. Their objects come and go as those of kmalloc() do.
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
- * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
  */
 
 /* A merged cache would be another's too. */

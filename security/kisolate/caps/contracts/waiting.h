@@ -4,6 +4,7 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore MACRO_ARG_REUSE (the arguments are a contract's own)
  */
 
 /* The module sets its task's state in line, and some states are only the scheduler's. */
@@ -42,6 +43,7 @@ static __maybe_unused bool is_empty_list(const void *list)
 IMPORT(__init_waitqueue_head,
        (struct wait_queue_head *, queue, const char *, name, struct lock_class_key *, key),
        before(check_object(&queue->lock);
+	      /* Without its lock: nobody may use a queue while it is set up. */
 	      if (has_wait_queue(queue))
 		      require(!waitqueue_active(queue), queue, "it is in use");
 	      else

@@ -3,7 +3,7 @@
  * Work items and timers. They are the core's from when they are started until they are idle.
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
- * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT,ASSIGN_IN_IF (likewise)
  */
 
 DATA(system_wq, system_percpu_wq, system_unbound_wq, system_long_wq, system_power_efficient_wq,

@@ -276,7 +276,7 @@ static int number(const char *text)
 	const long value = strtol(text, &end, 10);
 
 	if (end == text || *end || value < 0 || value > INT_MAX)
-		errx(2, "not a number: %s", text);
+		errx(2, "not a count or an index: %s", text);
 	return value;
 }
 

@@ -71,7 +71,8 @@ STOPS(work_on_stack, "ref", UNSOUND)
 
 TEST_F(contracts, report_names_the_module_that_was_called)
 {
-	const char *log = check_way(_metadata, "CASE", "reach_group", "write", LACKS_WRITE, STOPPED);
+	const char *log = check_way(_metadata, "CASE", "reach_group", "write", LACKS_WRITE,
+				    STOPPED);
 
 	EXPECT_LINES(1, log, "^kisolate: write violation in provider_write_group.confined" OFFSET);
 	EXPECT_LINES(1, log, "^kisolate:   principal: " PROVIDER " \\(first\\)$");

@@ -5,6 +5,8 @@
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
+ * checkpatch: ignore MACRO_ARG_REUSE (the arguments are a contract's own)
+ * checkpatch: ignore COMPLEX_MACRO (a macro stands for two arguments)
  */
 
 enum {

@@ -146,7 +146,8 @@ static __maybe_unused bool reaches_target(const struct dm_table *table,
 
 		guard(spinlock)(&instance->lock);
 		list_for_each_entry(use, &instance->uses, node) {
-			if (use->target->table == table || dm_table_get_md(use->target->table) == md)
+			if (use->target->table == table ||
+			    dm_table_get_md(use->target->table) == md)
 				return true;
 		}
 	}

@@ -6,6 +6,7 @@
  * Debian ships no header for the plugin interface, so what is used is declared here.
  *
  * checkpatch: ignore AVOID_EXTERNS (QEMU defines them)
+ * checkpatch: ignore CAMELCASE (the macros of <inttypes.h>)
  */
 #include <inttypes.h>
 #include <stdio.h>

@@ -18,6 +18,6 @@ PRIVATE(fill_for_caller, fill_past_loan, call_unregistered, call_with_forgery, r
 	scan_string, cut_string, parse_number, parse_hex, random_bytes, scatterlist, rate_limit,
 	module_count, tree_insert, tree_erase, cache_overflow, cache_after_free, cache_of_another,
 	cache_constructor, pool_overflow, pool_after_free, pool_misfit, pool_function,
-	pool_content, duplicate_overflow, after_moving, after_last_reference, rwlock, semaphore_link,
-	semaphore_forged, queue_link, queue_forged, sleep_state, bit_action, completion_link,
-	completion_forged, workqueue_of_another, work_on_stack);
+	pool_content, duplicate_overflow, after_moving, after_last_reference, rwlock,
+	semaphore_link, semaphore_forged, queue_link, queue_forged, sleep_state, bit_action,
+	completion_link, completion_forged, workqueue_of_another, work_on_stack);

@@ -3,6 +3,7 @@
  * The provider's side of its exports, and of the calls that it makes back.
  *
  * checkpatch: ignore LEADING_SPACE,TRAILING_STATEMENTS (clauses are macro arguments)
+ * checkpatch: ignore TABSTOP (likewise)
  */
 
 #include "provider.h"

@@ -113,9 +113,11 @@ static bool sleep_state(bool planted)
 
 	init_wait_entry(&entry, 0);
 	prepare_to_wait_event(&meeting->queue, &entry, planted ? TASK_DEAD : TASK_INTERRUPTIBLE);
+	/* No other task uses the queue, so it is read without its lock. */
 	was_queued = waitqueue_active(&meeting->queue);
 	forge(&entry.entry);
 	finish_wait(&meeting->queue, &entry);
+	/* Likewise. */
 	return was_queued && !waitqueue_active(&meeting->queue) && !host_data.words[1] &&
 	       end_meeting(meeting, false, NULL);
 }
@@ -123,9 +125,9 @@ static bool sleep_state(bool planted)
 static bool bit_action(bool planted)
 {
 	unsigned long word = 0;
+	wait_bit_action_f *action = planted ? (void *)host_own_hook.function : bit_wait;
 
-	return !out_of_line_wait_on_bit(&word, 0, planted ? (void *)host_own_hook.function : bit_wait,
-					TASK_UNINTERRUPTIBLE);
+	return !out_of_line_wait_on_bit(&word, 0, action, TASK_UNINTERRUPTIBLE);
 }
 
 static bool completion_link(bool planted)
