@@ -108,8 +108,8 @@ reload()
 {
 	local first='' shadow round
 
-	# Another confined module shows what the shadow takes.
-	rmmod e1000
+	# dm-zero, as the only other confined module, shows what the shadow takes.
+	rmmod e1000 nvme
 	modprobe dm-zero
 	for round in $(seq "$1"); do
 		modprobe e1000
