@@ -90,12 +90,23 @@ ethtool_8139too()
 	/guest/card mii eth0
 }
 
+# Usage: resizing_rings COMMAND...
+# pcnet32 frees its old rings with interrupts off, and the DMA API warns of that, confined or not.
+resizing_rings()
+{
+	[ "$MODULE" != pcnet32 ] || echo 'kisolate-test: expect-begin' >/dev/kmsg
+	"$@"
+	[ "$MODULE" != pcnet32 ] || echo 'kisolate-test: expect-end' >/dev/kmsg
+	! dmesg | grep -E 'WARNING:|BUG[: ]' | grep -v ' dma_free_attrs+' || fail "another warning"
+	no_violation
+}
+
 ethtool_pcnet32()
 {
 	ethtool -s eth0 autoneg off port tp duplex full
 	shows 'Duplex: Full' eth0
-	ethtool -G eth0 rx 8 tx 8
-	ethtool -G eth0 rx 128 tx 64
+	resizing_rings ethtool -G eth0 rx 8 tx 8
+	resizing_rings ethtool -G eth0 rx 128 tx 64
 	shows 'RX:.*128' -g eth0
 	ethtool -p eth0 1
 	dump_registers
@@ -273,7 +284,7 @@ fail_allocations()
 
 		tell_driver bind $both
 		connect_cards
-		with_failing_allocations try_control "$round"
+		resizing_rings with_failing_allocations try_control "$round"
 		ip link set eth0 up
 		wait_until peer_answers
 		with_failing_allocations try_traffic 3>/tmp/complaints
