@@ -263,13 +263,14 @@ change_keys()
 	dm remove keyed
 }
 
-# From now on every mode ends up in cryptd, whose short queue makes a backlog.
+# From now on these modes end up in cryptd, whose short queue makes a backlog. ECB must not:
+# dm-crypt's elephant IV waits for it in a completion, where it cannot sleep, confined or not.
 go_asynchronous()
 {
 	local mode driver
 
 	modprobe cryptd cryptd_max_cpu_qlen=4
-	for mode in xts ecb cbc; do
+	for mode in xts cbc; do
 		create plain "capi:$mode(aes)-plain64 $(key_of 32)" 0
 		dm remove plain
 		driver=$(awk -v name="$mode(aes)" '$1 == "name" { is = $3 == name }
