@@ -23,23 +23,37 @@ is_confined()
 	grep -qx caps "$KISOLATE/domains/$1/features" || fail "$1 is not confined"
 }
 
-# Usage: expect_stop MODULE COMMAND...
-# One instance of the module must be stopped at another's state, which kills the command.
-expect_stop()
+last_report()
 {
-	local module=$1 before report principal owner status=0
+	dmesg | grep -A6 'kisolate: .* violation in ' | tail -n 7
+}
 
-	shift
+# Usage: expect_oops COMMAND...
+# One violation must kill the command.
+expect_oops()
+{
+	local before status=0
+
 	before=$(violation_count)
 	echo 'kisolate-test: expect-begin' >/dev/kmsg
 	("$@") || status=$?
 	echo 'kisolate-test: expect-end' >/dev/kmsg
 
-	report=$(dmesg | grep -A6 'kisolate: .* violation in ' | tail -n 7)
-	echo "$report"
+	last_report
 	[ "$(violation_count)" = $((before + 1)) ] || fail "there was not one violation"
 	[ $status = 139 ] || fail "the command ended with status $status, and was not killed"
-	echo "$report" | grep -q 'action: oops$' || fail "the policy let it go on"
+	last_report | grep -q 'action: oops$' || fail "the policy let it go on"
+}
+
+# Usage: expect_stop MODULE COMMAND...
+# One instance of the module must be stopped at another's state.
+expect_stop()
+{
+	local module=$1 report principal owner
+
+	shift
+	expect_oops "$@"
+	report=$(last_report)
 	principal=$(echo "$report" | sed -n "s/.* principal: $module (\(.*\))\$/\1/p")
 	owner=$(echo "$report" | sed -n "s/.* owner: $module (\(.*\))\$/\1/p")
 	case "$principal/$owner" in

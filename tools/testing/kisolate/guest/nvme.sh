@@ -174,6 +174,19 @@ poll()
 	holds "$before" || fail "it held $before, and now $(holdings nvme)"
 }
 
+orphan_batch()
+{
+	modprobe kisolate_cross_nvme
+	echo 'BATCH clean' >$CONTROL
+	echo END >$CONTROL
+	no_violation
+
+	expect_oops sh -c "echo 'BATCH planted' >$CONTROL"
+	echo END >$CONTROL
+	last_report | grep -q 'rule: a batch has a function that ends it' || fail "wrong rule"
+	pass_commands
+}
+
 # Under load, and the second time into another set of queues.
 reset()
 {

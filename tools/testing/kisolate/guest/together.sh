@@ -29,7 +29,7 @@ steps_of()
 	FS_DISK=/dev/nvme${disk}n1 RAW_DISK=/dev/nvme$((disk + 1))n1 \
 		unshare -m sh -c 'mount --bind "/tmp/$0" /tmp && exec "/guest/$0.sh" "$@"' \
 		"$script" "$@" >"/tmp/$script.tap"
-	sed -n 's/^# \(.\)/\1/p' "/tmp/$script.tap"
+	sed -n '/not configured for semaphores/d; s/^# \(.\)/\1/p' "/tmp/$script.tap"
 	[ "$(grep -c '^ok ' "/tmp/$script.tap")" = $# ] || fail "$(grep '^not ' "/tmp/$script.tap")"
 }
 

@@ -3,6 +3,8 @@
  * CROSS planted: the first disk's hardware queues lead to the second controller's.
  * CROSS clean: they are as they were.
  * POLL: reads both disks through their polled queues with one batch, as a stacked device does.
+ * BATCH planted: a batch that has a request has lost its function when the driver returns.
+ * BATCH clean: it has kept it. END: ends the request of either.
  */
 
 #include <linux/blk-mq.h>
@@ -96,8 +98,59 @@ static int poll_disks(void)
 	return err;
 }
 
+static struct {
+	struct read read;
+	struct page *page;
+	struct io_comp_batch batch;
+	void (*complete)(struct io_comp_batch *batch);
+	bool is_polling;
+} kept;
+
+static int poll_with_batch(bool planted)
+{
+	if (kept.page)
+		return -EBUSY;
+
+	kept.page = alloc_page(GFP_KERNEL | __GFP_NOFAIL);
+	prepare_read(&kept.read, 0, kept.page, REQ_POLLED);
+	submit_bio(&kept.read.bio);
+	while (rq_list_empty(&kept.batch.req_list)) {
+		if (READ_ONCE(kept.read.is_done))
+			return -EIO;
+		msleep(20);
+		bio_poll(&kept.read.bio, &kept.batch, BLK_POLL_ONESHOT);
+	}
+
+	kept.complete = kept.batch.complete;
+	if (planted)
+		kept.batch.complete = NULL;
+	kept.is_polling = true;
+	bio_poll(&kept.read.bio, &kept.batch, BLK_POLL_ONESHOT);
+	kept.is_polling = false;
+	return 0;
+}
+
+static int end_batch(void)
+{
+	if (!kept.complete)
+		return -EINVAL;
+
+	/* The poll that was stopped still counts as a user of the queue. */
+	if (kept.is_polling)
+		percpu_ref_put(&bdev_get_queue(file_bdev(disks[0]))->q_usage_counter);
+	kept.complete(&kept.batch);
+	bio_uninit(&kept.read.bio);
+	__free_page(kept.page);
+	memset(&kept, 0, sizeof(kept));
+	return 0;
+}
+
 static int run_command(const char *name, const char *args)
 {
+	if (!strcmp(name, "BATCH"))
+		return poll_with_batch(!strcmp(args, "planted"));
+	if (!strcmp(name, "END"))
+		return end_batch();
 	if (!strcmp(name, "CROSS"))
 		return cross(!strcmp(args, "planted"));
 	return strcmp(name, "POLL") ? -EINVAL : poll_disks();
