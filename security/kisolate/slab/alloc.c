@@ -8,8 +8,8 @@
 
 #include "owner.h"
 
-/* kfree() takes a single page for a bad pointer. */
-#define MIN_PAGES_SIZE (2 * PAGE_SIZE)
+/* ksize() takes anything smaller for a bad pointer, and krealloc() would then copy nothing. */
+#define MIN_PAGES_SIZE (2 * KMALLOC_MAX_CACHE_SIZE)
 
 /* Drivers use a page's private field too, so the index has to confirm the label. */
 static void label_folio(struct folio *folio, struct kisolate_owner *owner)

@@ -76,6 +76,7 @@ static size_t class_for(struct kunit *test, size_t size, gfp_t flags)
 	const size_t class = slab ? slab->slab_cache->object_size : 0;
 
 	KUNIT_EXPECT_TRUE(test, IS_ALIGNED((unsigned long)object, size & -size));
+	KUNIT_EXPECT_GE(test, ksize(object), size);
 	kfree(object);
 	return class;
 }
