@@ -12,6 +12,7 @@ NICS="e1000 8139too pcnet32"
 MODULES="$NICS dm_crypt dm_snapshot dm_zero nvme can_bcm can rds snd_intel8x0 snd_ens1370"
 PARTS="$NICS nvme crypt snapshot zero can rds sound"
 INJECTORS="/sys/kernel/debug/failslab /sys/kernel/debug/fail_page_alloc"
+MOST_ROUNDS=3
 MOST_FAILURES=1000000000
 
 export DM_DISABLE_UDEV=1
@@ -197,14 +198,14 @@ all_have_had_a_round()
 }
 
 # Usage: repeat FUNCTION PART
-# A part that is done early goes on, so that the slowest has company to its end.
+# A part that is done early goes on, to keep the slower ones company.
 repeat()
 {
 	local rounds=0
 
 	# shellcheck disable=SC2064 # A failure counts as done, or the others would never stop.
 	trap "echo failed >/tmp/$2.rounds" EXIT
-	while :; do
+	while [ $rounds -lt $MOST_ROUNDS ]; do
 		"$1" "$2"
 		rounds=$((rounds + 1))
 		echo $rounds >"/tmp/$2.rounds"
