@@ -45,4 +45,7 @@ static __maybe_unused typeof(rb_first_postorder) unused_rb_first_postorder;
 #define rb_next_postorder	unused_rb_next_postorder
 #define rb_first_postorder	unused_rb_first_postorder
 
+/* Only one of those calls it, and sparse would object. */
+#define __rb_change_child_rcu	__rb_change_child
+
 #include "../../../lib/rbtree.c"
