@@ -43,8 +43,8 @@ static __maybe_unused bool is_empty_list(const void *list)
 IMPORT(__init_waitqueue_head,
        (struct wait_queue_head *, queue, const char *, name, struct lock_class_key *, key),
        before(check_object(&queue->lock);
-	      /* Without its lock: nobody may use a queue while it is set up. */
 	      if (has_wait_queue(queue))
+		      /* Without its lock: nobody may use a queue while it is set up. */
 		      require(!waitqueue_active(queue), queue, "it is in use");
 	      else
 		      check_object(&queue->head)));

@@ -76,7 +76,7 @@ load()
 	for module in nvme aes_generic ecb cbc xts lrw essiv md5 crc32_generic dm-crypt; do
 		modprobe $module
 	done
-	wait_until test -b $FS_DISK -a -b $RAW_DISK
+	wait_until test -b "$FS_DISK" -a -b "$RAW_DISK"
 	is_confined dm_crypt
 	seq 10000 | head -c 8192 >/tmp/known
 
@@ -103,8 +103,8 @@ use_ext4()
 
 	modprobe crc32c_generic
 	modprobe ext4
-	head -c $((10 << 20)) $FS_DISK >/tmp/empty
-	dm create fs --table "0 $(blockdev --getsz $FS_DISK) crypt $XTS 0 $FS_DISK 0"
+	head -c $((10 << 20)) "$FS_DISK" >/tmp/empty
+	dm create fs --table "0 $(blockdev --getsz "$FS_DISK") crypt $XTS 0 $FS_DISK 0"
 	device=$(node fs)
 	put /tmp/empty "$device" 1048576
 
@@ -125,7 +125,7 @@ use_ext4()
 	cmp /tmp/file2 /mnt/file2
 	umount /mnt
 	dm remove fs
-	! mount -t ext4 $FS_DISK /mnt 2>/dev/null || fail "the disk is not encrypted"
+	! mount -t ext4 "$FS_DISK" /mnt 2>/dev/null || fail "the disk is not encrypted"
 	echo "ext4 on dm-crypt: two files written from two CPUs, remounted and compared"
 }
 
@@ -137,7 +137,7 @@ known_answer()
 	shift 3
 	create known "$cipher $(key_of "$size")" 0 "$@"
 	put /tmp/known "$(node known)" 8192
-	got=$(dd if=$RAW_DISK bs=8192 count=1 iflag=direct 2>/dev/null | md5sum | cut -c1-16)
+	got=$(dd if="$RAW_DISK" bs=8192 count=1 iflag=direct 2>/dev/null | md5sum | cut -c1-16)
 	[ "$got" = "$answer" ] || fail "$cipher $* encrypts wrong"
 	holds /tmp/known "$(node known)" 8192 || fail "$cipher $* decrypts wrong"
 	dm remove known
@@ -256,7 +256,7 @@ change_keys()
 		holds /tmp/data.keyed "$(node keyed)" 4096 || fail "the $type key is wrong"
 	done
 
-	dm reload keyed --table "0 $SECTORS crypt aes-xts-plain64 :64:logon:test:key 8 $RAW_DISK 0"
+	dm reload keyed --table "0 $SECTORS crypt aes-xts-plain64 :64:logon:test:key 8 "$RAW_DISK" 0"
 	dm resume keyed
 	dm table keyed | grep -q ' :64:logon:test:key ' || fail "the table does not name the key"
 	holds /tmp/data.keyed "$(node keyed)" 4096 || fail "the new table reads wrong"
@@ -289,7 +289,7 @@ use_tags()
 
 	modprobe authenc
 	modprobe dm-integrity
-	dd if=/dev/zero of=$RAW_DISK bs=4096 count=1 oflag=direct 2>/dev/null
+	dd if=/dev/zero of="$RAW_DISK" bs=4096 count=1 oflag=direct 2>/dev/null
 	dm create tags --table "0 $SECTORS integrity $RAW_DISK 0 20 D 1 journal_sectors:64"
 	dm create sealed --table \
 		"0 $SECTORS crypt $cipher $(key_of 68) 0 $(node tags) 0 1 integrity:20:aead"
@@ -297,9 +297,9 @@ use_tags()
 	round_trip sealed 64
 
 	sector=$(dd if="$(node tags)" bs=512 count=1 iflag=direct 2>/dev/null | xxd -p -l 16)
-	sector=$(dd if=$RAW_DISK bs=1M count=2 iflag=direct 2>/dev/null | xxd -p -c 256 |
+	sector=$(dd if="$RAW_DISK" bs=1M count=2 iflag=direct 2>/dev/null | xxd -p -c 256 |
 		grep -n -m 1 "^$sector" | cut -d: -f1)
-	dd if=/dev/zero of=$RAW_DISK bs=512 seek=$((sector / 2)) count=1 oflag=direct 2>/dev/null
+	dd if=/dev/zero of="$RAW_DISK" bs=512 seek=$((sector / 2)) count=1 oflag=direct 2>/dev/null
 	! dd if="$device" of=/dev/null bs=4096 count=1 iflag=direct 2>/dev/null ||
 		fail "a damaged sector was read"
 	dmesg | grep -q 'INTEGRITY AEAD ERROR, sector 0' || fail "the damage was not reported"

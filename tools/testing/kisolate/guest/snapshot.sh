@@ -120,13 +120,13 @@ load()
 	modprobe nvme
 	modprobe dm-snapshot
 	is_confined dm_snapshot
-	wait_until test -b $FS_DISK -a -b $RAW_DISK
+	wait_until test -b "$FS_DISK" -a -b "$RAW_DISK"
 
-	create real $SIZE linear $RAW_DISK 0
-	create tiny 256 linear $RAW_DISK 8192
-	create cow1 32768 linear $RAW_DISK 16384
-	create cow2 32768 linear $RAW_DISK 49152
-	create disk 131072 linear $FS_DISK 0
+	create real $SIZE linear "$RAW_DISK" 0
+	create tiny 256 linear "$RAW_DISK" 8192
+	create cow1 32768 linear "$RAW_DISK" 16384
+	create cow2 32768 linear "$RAW_DISK" 49152
+	create disk 131072 linear "$FS_DISK" 0
 
 	# Its locks and queues are the core's from their first use on.
 	make_origin
