@@ -24,22 +24,27 @@ _TOP_FUNCTIONS = 25
 # "shrl $17", which only the shadow's lookup has behind its "imull $32".
 _BUCKET_SHIFT = re.compile(r"(41)?c1e[89a-f]11")
 _BUCKET_MULTIPLY = re.compile(r"(4.)?6b..20")
+# The test of a mask, behind its "andl $15".
+_MASK_TEST = re.compile(r"(4.)?85[0-3][4c][89ab][5d].{8}")
+_MASK_INDEX = re.compile(r"(41)?83e[0-7]0f")
 _STORE_CHECK, _ORIGIN_GUARD = "store check, in line", "origin guard, in line"
-# A check that several stores share takes up to six more, which stay with their function.
-_INLINE_LENGTHS = {_STORE_CHECK: 12, _ORIGIN_GUARD: 5}
+# A check that several stores share takes a few more, which stay with their function.
+_INLINE_LENGTHS = {_STORE_CHECK: 11, _ORIGIN_GUARD: 5}
+_MASK_LENGTH = 4
 
 # Each kind's functions, and those of them whose entry counts as one guard.
 _KINDS = {
     "gate into the module": (r"kisolate_gate_.*", r".*"),
-    "gate out of the module": (r"kisolate_import_.*", r".*"),
-    "route of an indirect call": (r"__kisolate_route", r".*"),
-    "store check, out of line": (r"_*kisolate_(check_store|may_write)", r"__.*"),
+    "gate out of the module": (r"kisolate_(import|refined|call)_.*", r".*"),
+    "route of an indirect call": (r"__kisolate_route|route_slowly", r"__.*"),
+    "store check, out of line": (r"_*kisolate_check_store|check_store_slowly", r"__.*"),
     "origin check, out of line": (
         r"_*kisolate_(check_origin|find_writer|writer_of|may_call)",
         r"__.*",
     ),
     "capability action, out of line": (
-        r"kisolate_(give|has|take|drop|revoke|ref|add)_.*|has_bytes|merge|take_own_skb",
+        r"kisolate_(give|has|take|drop|revoke|ref|add|in|is|check_none|size)_.*|kisolate_(may_write|owns)"
+        r"|(give_object|has_write|owns|may_write)_slowly|has_bytes|is_lent|merge",
         r"kisolate_(?!add).*",
     ),
     "revocation of a range": (r"kisolate_forget|forget_slowly|strip_spills", r"kisolate_.*"),
@@ -99,6 +104,8 @@ def attribute(counts: Iterable[str], symbols: Iterable[str], confined: set[str])
         is_guard = profile.add_function(name, count, address == start)
         if not is_guard and _BUCKET_SHIFT.fullmatch(code) and _BUCKET_MULTIPLY.fullmatch(before):
             profile.add_inline(_STORE_CHECK if module in confined else _ORIGIN_GUARD, count)
+        if not is_guard and _MASK_TEST.fullmatch(code) and _MASK_INDEX.fullmatch(before):
+            profile.guard_instructions[_STORE_CHECK] += count * _MASK_LENGTH
         before = code
     return profile
 

@@ -204,6 +204,7 @@ def test_profile_tells_the_guards_apart():
         "ffffffff81000020 9 c1e811",
         *("ffffffff81000100 2 50", "ffffffff81000101 2 6bd120", "ffffffff81000104 2 c1ea11"),
         *("ffffffffc0000010 3 446bc020", "ffffffffc0000014 3 41c1e811"),
+        *("ffffffffc0000030 2 83e20f", "ffffffffc0000033 2 850495804ea381"),
         *("ffffffffc0000110 1 53", "ffffffffc0000110 4 53", "ffffffffc0000111 5 c3"),
     ]
     profile = attribute(counts, symbols, {"e1000"})
@@ -211,7 +212,7 @@ def test_profile_tells_the_guards_apart():
         kind: (profile.guards[kind], cost) for kind, cost in profile.guard_instructions.items()
     } == {
         "origin guard, in line": (7, 35),
-        "store check, in line": (3, 36),
+        "store check, in line": (3, 41),
         "store check, out of line": (2, 6),
         "gate out of the module": (5, 10),
     }
