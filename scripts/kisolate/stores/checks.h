@@ -47,7 +47,7 @@ public:
 
 	unsigned int spare_registers() const
 	{
-		return stores.size() > 1 ? 3 : 2;
+		return is_span() ? 3 : 2;
 	}
 
 	/*
@@ -85,23 +85,42 @@ private:
 				   "REQUEST", std::to_string(one.request));
 	}
 
+	static bool has_mask(store one)
+	{
+		return one.request <= KISOLATE_GRANULE && !(one.request & (one.request - 1));
+	}
+
+	bool is_span() const
+	{
+		return stores.size() > 1 ||
+		       (!has_mask(stores[0]) && end - start <= KISOLATE_MAX_COPY);
+	}
+
+	static std::string alone(store one)
+	{
+		if (!has_mask(one))
+			return filled(KISOLATE_STORE_CALL, one);
+
+		const size_t row = __builtin_ctz(one.request) * KISOLATE_GRANULE * sizeof(uint32_t);
+
+		return replace_all(filled(KISOLATE_STORE_CHECK, one), "MASKS", std::to_string(row));
+	}
+
 	std::string sequence() const
 	{
 		const uint64_t span = end - start;
-		std::string calls, text = KISOLATE_SPAN_CHECK;
+		std::string each, middle, text = KISOLATE_SPAN_CHECK;
 
 		for (store one : stores)
-			calls += filled(KISOLATE_STORE_CALL, one);
+			each += alone(one);
+		if (!is_span())
+			return each;
 
-		if (stores.size() == 1 && (span > KISOLATE_GRANULE || span & (span - 1)))
-			return calls;
-		if (stores.size() == 1)
-			text = KISOLATE_STORE_CHECK;
-
-		text = replace_all(text, "MIDDLE",
-				   span > KISOLATE_GRANULE + 1 ? KISOLATE_MIDDLE_CHECK : "");
+		for (uint64_t i = 1; i * KISOLATE_GRANULE + 1 < span; i++)
+			middle += replace_all(KISOLATE_MIDDLE_CHECK, "NUMBER", std::to_string(i));
+		text = replace_all(text, "MIDDLE", middle);
 		text = replace_all(text, "SPAN", std::to_string(span));
-		return replace_all(filled(text, { start, span }), "CALLS", calls);
+		return replace_all(filled(text, { start, span }), "EACH", each);
 	}
 };
 

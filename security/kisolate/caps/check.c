@@ -63,7 +63,7 @@ static noinline bool is_in_pages(const struct kisolate_loan *loan, unsigned long
 	return false;
 }
 
-static bool is_lent(const struct kisolate_frame *frame, unsigned long address, size_t size)
+static noinline bool is_lent(const struct kisolate_frame *frame, unsigned long address, size_t size)
 {
 	for (const struct kisolate_loan *loan = frame->loans; loan < frame->loans + frame->nr_loans;
 	     loan++) {
@@ -79,6 +79,25 @@ static bool is_lent(const struct kisolate_frame *frame, unsigned long address, s
 	return false;
 }
 
+/* Most loans have no condition, and so take no call. */
+static __always_inline bool is_plainly_lent(const struct kisolate_frame *frame,
+					    unsigned long address, size_t size)
+{
+	for (const struct kisolate_loan *loan = frame->loans + frame->nr_loans;
+	     loan-- > frame->loans;) {
+		if (lies_within(address, size, loan->start, loan->size) && !loan->type)
+			return true;
+	}
+	return false;
+}
+
+static noinline bool may_write_slowly(const struct kisolate_frame *frame, const void *start,
+				      size_t size)
+{
+	return (frame->nr_loans && is_lent(frame, (unsigned long)start, size)) ||
+	       kisolate_owns(frame->principal, start, size);
+}
+
 bool kisolate_may_write(const void *start, size_t size, const void *stack_floor)
 {
 	const struct kisolate_frame *frame = current->kisolate_frame;
@@ -91,10 +110,10 @@ bool kisolate_may_write(const void *start, size_t size, const void *stack_floor)
 	/* The last word is the return address into the gate. */
 	own_stack = frame->stack_top - sizeof(long) - floor;
 
-	return !frame->principal ||
-	       (own_stack < THREAD_SIZE && lies_within(address, size, floor, own_stack)) ||
-	       is_lent(frame, address, size) || kisolate_has_write(frame->principal, start, size) ||
-	       kisolate_in_extent(frame->principal, start, size);
+	return (lies_within(address, size, floor, own_stack) && own_stack < THREAD_SIZE) ||
+	       is_plainly_own(current->kisolate_writer, address, size) ||
+	       is_plainly_lent(frame, address, size) || !frame->principal ||
+	       may_write_slowly(frame, start, size);
 }
 EXPORT_SYMBOL(kisolate_may_write);
 
@@ -110,8 +129,9 @@ static bool is_own_task_state(unsigned long address, size_t size)
 			   sizeof(current->__state)) && in_task();
 }
 
-void kisolate_check_store(const struct kisolate_store_site *site)
+static noinline void check_store_slowly(const struct kisolate_store_site *site)
 {
+	const struct kisolate_frame *frame = current->kisolate_frame;
 	const size_t size = site->request & KISOLATE_STORE_SIZE;
 	void *start = (void *)site->address;
 
@@ -122,8 +142,7 @@ void kisolate_check_store(const struct kisolate_store_site *site)
 		if (lies_within(site->address, size, (unsigned long)&pcpu_hot.preempt_count,
 				sizeof(pcpu_hot.preempt_count)))
 			return;
-		if (current->kisolate_frame &&
-		    is_lent(current->kisolate_frame, site->address, size))
+		if (frame && is_lent(frame, site->address, size))
 			return;
 		/* All CPUs' copies have the same holders, so a migration does no harm. */
 		start += this_cpu_read(this_cpu_off);
@@ -132,6 +151,16 @@ void kisolate_check_store(const struct kisolate_store_site *site)
 	if (!kisolate_may_write(start, size, site + 1) &&
 	    !is_own_task_state((unsigned long)start, size))
 		kisolate_refuse_write_at(site->ip, start, size);
+}
+
+/* What the thunk leaves is mostly lent. A loan is for memory or per-CPU data, never a port. */
+void kisolate_check_store(const struct kisolate_store_site *site)
+{
+	const struct kisolate_frame *frame = current->kisolate_frame;
+
+	if (!frame || site->request & KISOLATE_STORE_PORT ||
+	    !is_plainly_lent(frame, site->address, site->request & KISOLATE_STORE_SIZE))
+		check_store_slowly(site);
 }
 
 bool kisolate_may_call(const struct kisolate_principal *principal, const void *target)

@@ -76,4 +76,37 @@ bool kisolate_in_extent(const struct kisolate_principal *principal, const void *
 
 	return covers(principal, &extent, (unsigned long)start, size);
 }
-EXPORT_SYMBOL(kisolate_in_extent);
+
+/* Usually the nearest entry of any sort is the extent, in the same page. */
+static __always_inline bool is_plainly_in_extent(u32 writer, unsigned long address, size_t size)
+{
+	const struct kisolate_block *block = kisolate_head_block(address);
+	const unsigned long offset = address - block->page;
+	const u32 *slot;
+	u32 entry;
+
+	if (offset >= PAGE_SIZE)
+		return false;
+
+	slot = &block->entries[offset / KISOLATE_GRANULE];
+	while (!(entry = READ_ONCE(*slot)) && slot != block->entries)
+		slot--;
+	return (entry & ~(KISOLATE_EXTENT_KIND | KISOLATE_EXTENT_SIZE)) ==
+	       (kisolate_extent_entry(0, 0) | (writer & KISOLATE_ENTRY_ID)) &&
+	       lies_within(offset, size, (slot - block->entries) * KISOLATE_GRANULE,
+			   entry & KISOLATE_EXTENT_SIZE);
+}
+
+static noinline bool owns_slowly(const struct kisolate_principal *principal, const void *start,
+				 size_t size)
+{
+	return kisolate_has_write(principal, start, size) ||
+	       kisolate_in_extent(principal, start, size);
+}
+
+bool kisolate_owns(const struct kisolate_principal *principal, const void *start, size_t size)
+{
+	return is_plainly_in_extent(principal->writer, (unsigned long)start, size) ||
+	       owns_slowly(principal, start, size);
+}
+EXPORT_SYMBOL(kisolate_owns);

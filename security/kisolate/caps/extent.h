@@ -46,4 +46,14 @@ size_t kisolate_take_extent(const struct kisolate_principal *from, u32 kind, voi
 bool kisolate_in_extent(const struct kisolate_principal *principal, const void *start,
 			size_t size);
 
+/**
+ * kisolate_owns() - Check WRITE, in either form.
+ * @principal: who asks
+ * @start: the first byte
+ * @size: how many
+ *
+ * Return: whether kisolate_has_write() or kisolate_in_extent() holds.
+ */
+bool kisolate_owns(const struct kisolate_principal *principal, const void *start, size_t size);
+
 #endif /* _KISOLATE_CAPS_EXTENT_H */

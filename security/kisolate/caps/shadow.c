@@ -6,12 +6,18 @@
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
+#include "entry.h"
 #include "shadow.h"
 #include "sweep.h"
 
 static_assert(offsetof(struct kisolate_block, page) == 0);
 static_assert(offsetof(struct kisolate_block, spills) == KISOLATE_BLOCK_SPILLS);
 static_assert(offsetof(struct kisolate_block, entries) == KISOLATE_BLOCK_ENTRIES);
+static_assert(offsetof(struct kisolate_block, next) == KISOLATE_BLOCK_NEXT);
+static_assert(offsetof(struct kisolate_block, doomed) == KISOLATE_BLOCK_DOOMED);
+static_assert(offsetof(struct kisolate_spill, next) == 0);
+static_assert(offsetof(struct kisolate_spill, granule) == KISOLATE_SPILL_GRANULE);
+static_assert(KISOLATE_OWNER_MASK == (KISOLATE_ENTRY_ID | BIT(31)));
 
 /* For grants in interrupts, whose failure would end in a refused write. */
 #define RESERVED_BLOCKS	64
@@ -26,6 +32,8 @@ EXPORT_SYMBOL(kisolate_shadow);
 /* It is read-only, so no gate may take it for a block to change. */
 const struct kisolate_block kisolate_no_block = { .doomed = (void *)&kisolate_no_block };
 EXPORT_SYMBOL(kisolate_no_block);
+const u32 kisolate_store_masks[][KISOLATE_GRANULE] = KISOLATE_STORE_MASKS;
+EXPORT_SYMBOL(kisolate_store_masks);
 
 static struct kmem_cache *block_cache __ro_after_init;
 static mempool_t block_reserve, spill_reserve;

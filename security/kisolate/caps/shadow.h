@@ -47,6 +47,7 @@ struct kisolate_block {
 /* See <kisolate/stores.h>. */
 extern unsigned long kisolate_shadow[KISOLATE_BUCKETS];
 extern const struct kisolate_block kisolate_no_block;
+extern const u32 kisolate_store_masks[][KISOLATE_GRANULE];
 
 static __always_inline unsigned long *kisolate_bucket(unsigned long address)
 {
@@ -58,6 +59,19 @@ static __always_inline struct kisolate_block *kisolate_first_block(const unsigne
 	const unsigned long distance = READ_ONCE(*bucket);
 
 	return distance ? (void *)RELOC_HIDE(&kisolate_no_block, distance) : NULL;
+}
+
+/* The first block in the bucket of @address, or kisolate_no_block, whose page is 0. */
+static __always_inline struct kisolate_block *kisolate_head_block(unsigned long address)
+{
+	struct kisolate_block *block;
+
+	/* Two instructions fewer than compilers make of it. */
+	asm volatile(__KISOLATE_BUCKET("%k1", "%k0")
+		     "movq kisolate_shadow(, %0, 8), %0\n\t"
+		     "addq $kisolate_no_block, %0"
+		     : "=r"(block) : "r"(address));
+	return block;
 }
 
 static __always_inline struct kisolate_block *kisolate_find_block(unsigned long address)

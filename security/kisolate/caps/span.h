@@ -3,6 +3,7 @@
 #ifndef _KISOLATE_CAPS_SPAN_H
 #define _KISOLATE_CAPS_SPAN_H
 
+#include "entry.h"
 #include "shadow.h"
 
 static __always_inline bool lies_within(unsigned long address, size_t size, unsigned long start,
@@ -44,6 +45,38 @@ static __always_inline struct kisolate_span first_span(unsigned long address, si
 	const unsigned int start = offset_in_page(address);
 
 	return (struct kisolate_span){ start, start + min_t(size_t, size, PAGE_SIZE - start) };
+}
+
+/* Whether @entry gives @bytes to @writer. It does not see those of a vmalloc area's first. */
+static __always_inline bool gives_bytes(u32 entry, u32 writer, u16 bytes)
+{
+	return !((entry ^ writer) & (KISOLATE_OWNER_MASK | bytes));
+}
+
+/* A longer range is better checked by the runs that it has. */
+#define SHORT_RANGE 256
+
+/*
+ * The usual case of WRITE, with no call: a short range in one page, all of which the first
+ * entries of its granules give to @writer. False does not mean that it may not write.
+ */
+static __always_inline bool is_plainly_own(u32 writer, unsigned long address, size_t size)
+{
+	const struct kisolate_block *block = kisolate_head_block(address);
+	const unsigned long first = address - block->page, last = first + size - 1;
+	const u32 *entry, *end;
+	u16 bytes;
+
+	if ((first | last) >= PAGE_SIZE || size - 1 >= SHORT_RANGE)
+		return false;
+
+	entry = &block->entries[first / KISOLATE_GRANULE];
+	end = &block->entries[last / KISOLATE_GRANULE];
+	for (bytes = U16_MAX << first % KISOLATE_GRANULE; entry < end; entry++, bytes = U16_MAX) {
+		if (!gives_bytes(READ_ONCE(*entry), writer, bytes))
+			return false;
+	}
+	return gives_bytes(READ_ONCE(*end), writer, bytes & (U16_MAX >> ~last % KISOLATE_GRANULE));
 }
 
 /*

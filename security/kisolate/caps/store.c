@@ -56,9 +56,10 @@ static noinline void strip_spills(struct kisolate_block *block, struct kisolate_
 static __always_inline void fill(u32 *first, u32 *end, u32 entry)
 {
 	if (first < end) {
+		const size_t count = end - first;
+
 		WRITE_ONCE(*first, entry);
-		first += (end - first) % 2;
-		memset64((u64 *)first, (u64)entry << 32 | entry, (end - first) / 2);
+		memset64((u64 *)(first + count % 2), (u64)entry << 32 | entry, count / 2);
 	}
 }
 
@@ -93,6 +94,7 @@ void kisolate_forget(const void *start, size_t size)
 {
 	const unsigned long address = (unsigned long)start;
 	struct kisolate_block *block;
+	u32 *first;
 
 	if (unlikely(offset_in_page(address) + size > PAGE_SIZE))
 		return forget_slowly(start, size);
@@ -103,7 +105,8 @@ void kisolate_forget(const void *start, size_t size)
 
 	if (unlikely((address | size) % KISOLATE_GRANULE || READ_ONCE(block->spills)))
 		return forget_slowly(start, size);
-	memset32(&block->entries[kisolate_granule(address)], 0, size / KISOLATE_GRANULE);
+	first = &block->entries[kisolate_granule(address)];
+	fill(first, first + size / KISOLATE_GRANULE, 0);
 }
 EXPORT_SYMBOL(kisolate_forget);
 
@@ -162,8 +165,8 @@ bool kisolate_give_write(const struct kisolate_principal *to, const void *start,
 }
 EXPORT_SYMBOL(kisolate_give_write);
 
-bool kisolate_give_object(const struct kisolate_principal *to, const void *start,
-			  size_t size, enum kisolate_ref type, gfp_t flags)
+static noinline bool give_object_slowly(const struct kisolate_principal *to, const void *start,
+					size_t size, enum kisolate_ref type, gfp_t flags)
 {
 	for_each_span(span, page, start, size) {
 		struct kisolate_block *block = kisolate_make_block(page, flags);
@@ -181,6 +184,30 @@ bool kisolate_give_object(const struct kisolate_principal *to, const void *start
 fail:
 	kisolate_forget(start, size);
 	return false;
+}
+
+/* Most objects are aligned, and lie in one page in which each granule has one holder. */
+bool kisolate_give_object(const struct kisolate_principal *to, const void *start,
+			  size_t size, enum kisolate_ref type, gfp_t flags)
+{
+	const unsigned long address = (unsigned long)start;
+	struct kisolate_block *block = kisolate_find_block(address);
+	u32 *first, *end;
+
+	if (!block || READ_ONCE(block->spills) || READ_ONCE(block->doomed) ||
+	    type >= KISOLATE_FORM_REF || address % KISOLATE_GRANULE || size < KISOLATE_GRANULE ||
+	    size > PAGE_SIZE - offset_in_page(address))
+		return give_object_slowly(to, start, size, type, flags);
+
+	first = &block->entries[kisolate_granule(address)];
+	end = first + size / KISOLATE_GRANULE;
+	if (size % KISOLATE_GRANULE &&
+	    cmpxchg(end, 0, id_bits(to) | (BIT(size % KISOLATE_GRANULE) - 1)))
+		return give_object_slowly(to, start, size, type, flags);
+
+	fill(first + 1, end, to->writer);
+	WRITE_ONCE(*first, (u32)type << KISOLATE_ENTRY_FORM_SHIFT | to->writer);
+	return true;
 }
 EXPORT_SYMBOL(kisolate_give_object);
 
@@ -206,8 +233,8 @@ static __always_inline bool is_run(const u32 *entries, u32 entry)
 	return pairs[0] == pair && pairs[1] == pair && pairs[2] == pair && pairs[3] == pair;
 }
 
-bool kisolate_has_write(const struct kisolate_principal *principal, const void *start,
-			size_t size)
+static noinline bool has_write_slowly(const struct kisolate_principal *principal,
+				      const void *start, size_t size)
 {
 	const u32 whole = principal->writer;
 
@@ -229,6 +256,14 @@ bool kisolate_has_write(const struct kisolate_principal *principal, const void *
 		}
 	}
 	return true;
+}
+
+bool kisolate_has_write(const struct kisolate_principal *principal, const void *start,
+			size_t size)
+{
+	return is_plainly_own(principal->writer, (unsigned long)start, size) ||
+	       is_plainly_own(principal->shared->writer, (unsigned long)start, size) ||
+	       has_write_slowly(principal, start, size);
 }
 EXPORT_SYMBOL(kisolate_has_write);
 

@@ -65,15 +65,44 @@
 SYM_FUNC_START(__kisolate_check_store)
 	save
 	movq	ADDRESS(%rsp), %rcx
-	load_entry elsewhere=.Lon_the_stack
+	leaq	CALLERS_FRAMES(%rsp), %rdx
+	subq	%rdx, %rcx
+	cmpq	$THREAD_SIZE, %rcx
+	jae	.Loff_the_stack
 
-	/* A part of a granule, in a WRITE entry of the current principal. */
+	/* Between here and the return address into the gate, on one stack. */
+	movq	PER_CPU_VAR(pcpu_hot + X86_current_task), %rax
+	addq	kisolate_frame_offset(%rip), %rax
+	movq	(%rax), %rax
+	testq	%rax, %rax
+	jz	.Lother_stores
+	movq	(%rax), %rax
+	subq	%rdx, %rax
+	cmpq	$THREAD_SIZE, %rax
+	jae	.Lother_stores
+	addq	SECOND_WORD(%rsp), %rcx
+	addq	$8, %rcx
+	cmpq	%rax, %rcx
+	ja	.Lother_stores
+.Lstore_done:
+	restore
+	RET
+
+	/* In one WRITE entry of the current principal, or of its module's shared one. */
+.Loff_the_stack:
+	addq	%rdx, %rcx
+	load_entry elsewhere=.Lother_stores
 	cmpl	$KISOLATE_ENTRY_FORM, %eax
 	jae	.Lother_stores
+	movzwl	PER_CPU_VAR(kisolate_writer + 2), %edx
+	movl	kisolate_shared_writers(, %rdx, 4), %edx
+	xorl	%eax, %edx
+	testl	$KISOLATE_ENTRY_ID, %edx
+	jz	.Lcheck_bytes
 	movl	PER_CPU_VAR(kisolate_writer), %edx
 	xorl	%eax, %edx
 	testl	$KISOLATE_ENTRY_ID, %edx
-	jnz	.Lshared
+	jnz	.Lother_stores
 .Lcheck_bytes:
 	movzwl	%ax, %eax
 	andl	$(KISOLATE_GRANULE - 1), %ecx
@@ -81,39 +110,7 @@ SYM_FUNC_START(__kisolate_check_store)
 	notl	%eax
 	bsfl	%eax, %eax
 	cmpl	SECOND_WORD(%rsp), %eax
-	jb	.Lother_stores
-.Lstore_done:
-	restore
-	RET
-
-	/* The same in an entry of its module's shared principal. */
-.Lshared:
-	movzwl	PER_CPU_VAR(kisolate_writer + 2), %edx
-	movl	kisolate_shared_writers(, %rdx, 4), %edx
-	xorl	%eax, %edx
-	testl	$KISOLATE_ENTRY_ID, %edx
-	jz	.Lcheck_bytes
-	jmp	.Lother_stores
-
-	/* Between here and the return address into the gate, on one stack. */
-.Lon_the_stack:
-	movq	PER_CPU_VAR(pcpu_hot + X86_current_task), %rax
-	addq	kisolate_frame_offset(%rip), %rax
-	movq	(%rax), %rax
-	testq	%rax, %rax
-	jz	.Lother_stores
-	movq	ADDRESS(%rsp), %rcx
-	leaq	CALLERS_FRAMES(%rsp), %rdx
-	cmpq	%rdx, %rcx
-	jb	.Lother_stores
-	movq	(%rax), %rax
-	addq	$THREAD_SIZE, %rdx
-	cmpq	%rdx, %rax
-	jae	.Lother_stores
-	subq	$8, %rax
-	subq	SECOND_WORD(%rsp), %rax
-	cmpq	%rax, %rcx
-	jbe	.Lstore_done
+	jae	.Lstore_done
 
 .Lother_stores:
 	call_c	kisolate_check_store
@@ -124,28 +121,51 @@ EXPORT_SYMBOL(__kisolate_check_store)
 	.section .noinstr.text, "ax"
 
 SYM_FUNC_START(__kisolate_check_origin)
-	save
-	cmpq	$0, SECOND_WORD(%rsp)
-	je	.Lorigin_done
-	movq	ADDRESS(%rsp), %rcx
-	load_entry elsewhere=.Lother_origins
+	cmpq	$0, 8(%rsp)
+	jne	.Lsome_target
+	RET
 
-	/* An aligned pointer, in a page with no spills, of which nobody may write a byte. */
+.Lsome_target:
+	save
+	movq	ADDRESS(%rsp), %rcx
 	testb	$7, %cl
 	jnz	.Lother_origins
-	cmpq	$0, kisolate_no_block + KISOLATE_BLOCK_SPILLS(%rdx)
-	jne	.Lother_origins
-	cmpl	$KISOLATE_ENTRY_FORM, %eax
-	jae	.Lorigin_done
-	andl	$8, %ecx
-	shrl	%cl, %eax
-	testb	%al, %al
-	jz	.Lorigin_done
+	load_entry elsewhere=.Lother_page
 
-.Lother_origins:
-	call_c	kisolate_check_origin
+	/* An aligned pointer, of which the granule's first entry gives no byte. */
+	cmpl	$KISOLATE_ENTRY_FORM, %eax
+	jae	.Lfirst_spill
+	testb	$8, %cl
+	jz	1f
+	shrl	$8, %eax
+1:	testb	%al, %al
+	jnz	.Lother_origins
+
+	/* And the granule has no other. */
+.Lfirst_spill:
+	movq	kisolate_no_block + KISOLATE_BLOCK_SPILLS(%rdx), %rdx
+	testq	%rdx, %rdx
+	jnz	.Lspills
 .Lorigin_done:
 	restore
 	RET
+
+.Lspills:
+	shrl	$4, %ecx
+2:	cmpl	KISOLATE_SPILL_GRANULE(%rdx), %ecx
+	je	.Lother_origins
+	movq	(%rdx), %rdx
+	testq	%rdx, %rdx
+	jnz	2b
+	jmp	.Lorigin_done
+
+	/* A pointer within one page, which has no block if this is the bucket's last. */
+.Lother_page:
+	cmpq	$0, kisolate_no_block + KISOLATE_BLOCK_NEXT(%rdx)
+	je	.Lorigin_done
+
+.Lother_origins:
+	call_c	kisolate_check_origin
+	jmp	.Lorigin_done
 SYM_FUNC_END(__kisolate_check_origin)
 EXPORT_SYMBOL(__kisolate_check_origin)

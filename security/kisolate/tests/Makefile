@@ -6,7 +6,7 @@ obj-$(CONFIG_KISOLATE_RET2USR)		+= ret2usr_test.o
 obj-$(CONFIG_KISOLATE_CFI)		+= cfi_calls_test.o
 obj-$(CONFIG_KISOLATE_CFI_RETURNS)	+= cfi_returns_test.o
 obj-$(CONFIG_KISOLATE_SLAB)		+= slab_test.o
-obj-$(CONFIG_KISOLATE_CAPS)		+= caps_store_test.o
+obj-$(CONFIG_KISOLATE_CAPS)		+= caps_origin_test.o caps_store_test.o
 
 ifdef CONFIG_DYNAMIC_FTRACE
 obj-$(CONFIG_KISOLATE_CFI_RETURNS)	+= cfi_tracers_test.o

@@ -221,6 +221,29 @@ static void the_store_agrees_with_the_model(struct kunit *test)
 		KUNIT_EXPECT_GT(test, answers[i], STEPS / 100);
 }
 
+/* The model's pages soon have spills, which keep the store from its short ways. */
+static void an_object_in_a_plain_page_is_exact(struct kunit *test)
+{
+	struct model *model = test->priv;
+	const struct kisolate_principal *first = model->holders[FIRST];
+	void *start = address_of(&(struct step){ .offset = KISOLATE_GRANULE });
+	const unsigned long key = (unsigned long)start;
+
+	for (size_t size = 1; size <= 5 * KISOLATE_GRANULE; size++) {
+		KUNIT_ASSERT_TRUE(test, kisolate_give_object(first, start, size,
+							     KISOLATE_REF_kmalloc, GFP_KERNEL));
+		KUNIT_EXPECT_TRUE(test, kisolate_has_ref(first, KISOLATE_REF_kmalloc, key));
+		KUNIT_EXPECT_FALSE(test, kisolate_has_write(model->holders[SECOND], start, size));
+		KUNIT_EXPECT_FALSE(test, kisolate_has_write(first, start - 1, size));
+		for (void *end = start + size, *at = start; at < end; at++) {
+			KUNIT_EXPECT_TRUE(test, kisolate_has_write(first, at, end - at));
+			KUNIT_EXPECT_FALSE(test, kisolate_has_write(first, at, end - at + 1));
+		}
+		kisolate_forget(start, round_up(size, KISOLATE_GRANULE));
+		KUNIT_EXPECT_EQ(test, 0, kisolate_find_writer(start, size));
+	}
+}
+
 static void a_range_that_wraps_is_nobodys(struct kunit *test)
 {
 	struct model *model = test->priv;
@@ -239,11 +262,13 @@ static void an_extent_is_exact_and_is_taken_once(struct kunit *test)
 	const u32 extent = kisolate_extent_entry(KISOLATE_EXTENT_FRAGMENT, REGION_SIZE - 3);
 
 	KUNIT_ASSERT_TRUE(test, kisolate_give_extent(first, start, extent));
-	KUNIT_EXPECT_TRUE(test, kisolate_in_extent(first, start, REGION_SIZE - 3));
-	KUNIT_EXPECT_TRUE(test, kisolate_in_extent(first, last, 1));
-	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(first, last, 2));
-	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(first, start - 1, 1));
-	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(model->holders[SECOND], start, 1));
+	KUNIT_EXPECT_TRUE(test, kisolate_owns(first, start, REGION_SIZE - 3));
+	KUNIT_EXPECT_TRUE(test, kisolate_owns(first, last, 1));
+	KUNIT_EXPECT_FALSE(test, kisolate_owns(first, last, 2));
+	KUNIT_EXPECT_TRUE(test, kisolate_owns(first, start + 64, REGION_SIZE - 67));
+	KUNIT_EXPECT_FALSE(test, kisolate_owns(first, start + 64, REGION_SIZE - 66));
+	KUNIT_EXPECT_FALSE(test, kisolate_owns(first, start - 1, 1));
+	KUNIT_EXPECT_FALSE(test, kisolate_owns(model->holders[SECOND], start, 1));
 
 	KUNIT_EXPECT_EQ(test, 0, kisolate_take_extent(first, KISOLATE_EXTENT_SKB, &last));
 	KUNIT_EXPECT_EQ(test, REGION_SIZE - 3,
@@ -253,7 +278,7 @@ static void an_extent_is_exact_and_is_taken_once(struct kunit *test)
 
 	KUNIT_ASSERT_TRUE(test, kisolate_give_extent(first, start, extent));
 	kisolate_forget(start, 1);
-	KUNIT_EXPECT_FALSE(test, kisolate_in_extent(first, start + 64, 1));
+	KUNIT_EXPECT_FALSE(test, kisolate_owns(first, start + 64, 1));
 }
 
 static void a_principal_is_reused_only_when_it_holds_nothing(struct kunit *test)
@@ -316,6 +341,7 @@ static void too_many_principals_are_refused(struct kunit *test)
 
 static struct kunit_case store_cases[] = {
 	KUNIT_CASE_SLOW(the_store_agrees_with_the_model),
+	KUNIT_CASE(an_object_in_a_plain_page_is_exact),
 	KUNIT_CASE(a_range_that_wraps_is_nobodys),
 	KUNIT_CASE(an_extent_is_exact_and_is_taken_once),
 	KUNIT_CASE(a_principal_is_reused_only_when_it_holds_nothing),

@@ -24,28 +24,32 @@
 static __always_inline bool require(bool holds, const void *object, const char *rule)
 {
 	if (unlikely(!holds))
-		kisolate_refuse_argument(object, rule);
+		aside(kisolate_refuse_argument, object, rule);
 	return holds;
 }
 
 /* WRITE */
 
+static __always_inline void __check_write(const void *start, size_t size, const void *stack_floor)
+{
+	const bool holds = !__is_word(size) ? kisolate_may_write(start, size, stack_floor) :
+			   __finds_word((unsigned long)start, size) ||
+			   aside(kisolate_may_write, start, size, stack_floor);
+
+	if (unlikely(!holds))
+		aside(kisolate_refuse_write, start, size);
+}
+
 /* The module's own stack frames and the loans will do too. Only for an import. */
-#define check_write(start, size)							\
-	do {										\
-		if (!__finds_bytes((unsigned long __force)(start), size) &&		\
-		    unlikely(!kisolate_may_write((void __force *)(start), size,		\
-						 __builtin_dwarf_cfa())))		\
-			kisolate_refuse_write((void __force *)(start), size);		\
-	} while (0)
+#define check_write(start, size) \
+	__check_write((const void __force *)(start), size, __builtin_dwarf_cfa())
 
 #define check_object(pointer) check_write(pointer, sizeof(*(pointer)))
 
 /* For memory that is used after the call has returned. */
 static __always_inline bool check_lasting_write(const void *start, size_t size)
 {
-	const bool holds = kisolate_in_extent(__me(), start, size) ||
-			   kisolate_has_write(__me(), start, size);
+	const bool holds = kisolate_owns(__me(), start, size);
 
 	if (unlikely(!holds))
 		kisolate_refuse_write(start, size);
@@ -124,7 +128,7 @@ static __always_inline bool __require_named_ref(bool holds, enum kisolate_ref ty
 						const char *name, const void *object)
 {
 	if (unlikely(!holds))
-		kisolate_refuse_ref(type, name, object);
+		aside(kisolate_refuse_ref, type, name, object);
 	return holds;
 }
 
@@ -180,15 +184,12 @@ static __always_inline void act_for_caller(void)
 static __always_inline struct kisolate_principal *__holder_of(enum kisolate_ref type,
 							      unsigned long key)
 {
-	struct kisolate_block *block = __block_at(key);
+	const u32 entry = __entry_at(key);
 	struct kisolate_principal *holder = NULL;
 
-	if (likely(__is_for(block, key))) {
-		const u32 entry = READ_ONCE(*__slot_in(block, key));
-
-		if (likely((entry & ~KISOLATE_ENTRY_ID) == kisolate_ref_entry(type, key)))
-			holder = kisolate_holder_within(kisolate_gates.shared, entry);
-	}
+	if (likely(__is_allocation(entry, type, key) ||
+		   (entry & ~KISOLATE_ENTRY_ID) == kisolate_ref_entry(type, key)))
+		holder = kisolate_holder_within(kisolate_gates.shared, entry);
 	return likely(holder) ? holder : kisolate_ref_holder(kisolate_gates.shared, type, key);
 }
 

@@ -86,15 +86,19 @@
 
 static __always_inline void kisolate_enter(struct kisolate_frame *frame, const void *gate)
 {
+	struct task_struct *task = current;
+
+	/* Or GCC would load it again for each use. */
+	OPTIMIZER_HIDE_VAR(task);
 	frame->gate = gate;
-	frame->outer = current->kisolate_frame;
-	frame->outer_writer = current->kisolate_writer;
+	frame->outer = task->kisolate_frame;
+	frame->outer_writer = task->kisolate_writer;
 	frame->principal = kisolate_gates.shared;
 	frame->nr_loans = 0;
 	frame->reach = KISOLATE_REACH_OWN;
 	frame->shares_allocations = false;
 	frame->is_waiting = false;
-	current->kisolate_frame = frame;
+	task->kisolate_frame = frame;
 }
 
 static __always_inline void kisolate_leave(const struct kisolate_frame *frame)

@@ -116,19 +116,20 @@ IMPORT(dev_remove_pack, (struct packet_type *, type),
 /* NULL if they cannot be changed in line. */
 static __always_inline u32 *short_datagram_entries(const struct sk_buff *skb)
 {
-	const unsigned long start = (unsigned long)skb->head;
-	struct kisolate_block *block = __block_at(start);
+	return skb->end >= SHORT_DATAGRAM ?
+	       __plain_entries((unsigned long)skb->head, SHORT_DATAGRAM) : NULL;
+}
 
-	return start % KISOLATE_GRANULE == 0 && skb->end >= SHORT_DATAGRAM &&
-	       __is_plain(block, start) && __is_for(block, start + SHORT_DATAGRAM - 1) ?
-	       __slot_in(block, start) : NULL;
+static __always_inline u64 twice(u32 entry)
+{
+	return (u64)entry << 32 | entry;
 }
 
 static __always_inline void fill_short_datagram(u32 *entries, u32 entry)
 {
 	__unrolled
-	for (int i = 0; i < SHORT_DATAGRAM_ENTRIES; i++)
-		WRITE_ONCE(entries[i], entry);
+	for (int i = 0; i < SHORT_DATAGRAM_ENTRIES; i += 2)
+		WRITE_ONCE(*(u64 *)&entries[i], twice(entry));
 }
 
 static __always_inline bool give_datagram_data(struct sk_buff *skb, unsigned int size)
@@ -144,12 +145,11 @@ static __always_inline bool give_datagram_data(struct sk_buff *skb, unsigned int
 /* If an entry has changed, the core may hold a part, and the long way looks for that. */
 static __always_inline void take_datagram_data(struct sk_buff *skb)
 {
-	u32 *entries = short_datagram_entries(skb), changes = !entries;
+	u32 *entries = short_datagram_entries(skb);
+	const u64 *pairs = (u64 *)entries, own = twice(__me()->writer);
 
-	__unrolled
-	for (int i = 0; entries && i < SHORT_DATAGRAM_ENTRIES; i++)
-		changes |= entries[i] ^ __me()->writer;
-	if (changes)
+	static_assert(SHORT_DATAGRAM_ENTRIES == 8);
+	if (!pairs || pairs[0] != own || pairs[1] != own || pairs[2] != own || pairs[3] != own)
 		take_skb_data(skb);
 	else
 		fill_short_datagram(entries, 0);

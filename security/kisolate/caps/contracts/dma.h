@@ -29,7 +29,11 @@ static __always_inline bool has_effect(struct device *dev, dma_addr_t address)
 	if (get_dma_ops(dev))
 		return true;
 #endif
-	return dma_need_sync(dev, address);
+#ifdef CONFIG_DMA_NEED_SYNC
+	return unlikely(dma_dev_need_sync(dev)) && aside(__dma_need_sync, dev, address);
+#else
+	return false;
+#endif
 }
 
 static __always_inline void check_mapping(struct device *dev, dma_addr_t address, size_t size,
@@ -37,7 +41,7 @@ static __always_inline void check_mapping(struct device *dev, dma_addr_t address
 {
 	check_ref(device, dev);
 	if (has_effect(dev, address))
-		require(kisolate_has_write(__me(), on_bus(address, direction), size), dev,
+		require(aside(kisolate_has_write, __me(), on_bus(address, direction), size), dev,
 			"the principal has no such DMA mapping");
 }
 
@@ -79,7 +83,7 @@ IMPORT(dma_unmap_page_attrs,
 	unsigned long, attrs),
        before(check_mapping(dev, address, size, direction);
 	      if (has_effect(dev, address))
-		      kisolate_forget(on_bus(address, direction), size)));
+		      aside(kisolate_forget, on_bus(address, direction), size)));
 
 #ifdef CONFIG_DMA_NEED_SYNC
 IMPORT(__dma_sync_single_for_cpu,

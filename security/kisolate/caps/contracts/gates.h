@@ -57,13 +57,21 @@ static __always_inline u32 tag_of(const void *function)
 	return *(const u32 *)(function - KISOLATE_TAG_OFFSET);
 }
 
-/* The plugin puts a call to this in front of each indirect call. */
-const void *__kisolate_route(const void *pointer);
-__gate const void *__kisolate_route(const void *pointer)
+/* The row that was found last for each hash. A module gets no WRITE for this section. */
+static const struct kisolate_route *recent_routes[64] __section(".kisolate_state");
+
+static __always_inline const struct kisolate_route **recent_route(const void *pointer)
+{
+	return &recent_routes[(unsigned long)pointer / 16 % 64];
+}
+
+static __gate noinline const void *route_slowly(const void *pointer, unsigned long site)
 {
 	for (const struct kisolate_route *route = kisolate_routes; route->pointer; route++) {
-		if (route->pointer == pointer)
+		if (route->pointer == pointer) {
+			WRITE_ONCE(*recent_route(pointer), route);
 			return route->target;
+		}
 	}
 	if (!kisolate_gates.shared)
 		return pointer;
@@ -75,6 +83,17 @@ __gate const void *__kisolate_route(const void *pointer)
 		}
 	}
 	if (!has_ref(call, pointer))
-		kisolate_refuse_call(_RET_IP_, pointer);
+		kisolate_refuse_call(site, pointer);
 	return pointer;
+}
+
+/* The plugin puts a call to this in front of each indirect call. */
+const void *__kisolate_route(const void *pointer);
+__gate const void *__kisolate_route(const void *pointer)
+{
+	const struct kisolate_route *route = READ_ONCE(*recent_route(pointer));
+
+	if (likely(route && route->pointer == pointer))
+		return route->target;
+	return route_slowly(pointer, _RET_IP_);
 }

@@ -103,7 +103,7 @@ static __always_inline void check_register(const void __iomem *cookie, size_t si
 	const void *start = is_port(cookie) ? kisolate_in_space(KISOLATE_SPACE_PORTS, (u16)number) :
 					      (void *)number;
 
-	if (number % size || !__finds((unsigned long)start, KISOLATE_ENTRY_BYTES))
+	if (!__finds_word((unsigned long)start, size))
 		check_lasting_write(start, size);
 }
 

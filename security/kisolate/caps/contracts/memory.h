@@ -48,12 +48,12 @@ static __always_inline bool take_allocation(enum kisolate_ref type, const void *
 	const unsigned long key = (unsigned long)object;
 	size_t size;
 
-	if (!__require_named_ref(kisolate_has_ref(__me(), type, key), type, name, object))
+	if (!__require_named_ref(__has_ref(type, key), type, name, object))
 		return false;
 
 	size = kisolate_size_of(object);
 	kisolate_check_none_held(object, size);
-	if (!__require_named_ref(kisolate_take_ref(__me(), type, key), type, name, object))
+	if (!__require_named_ref(__take_ref(type, key), type, name, object))
 		return false;
 	kisolate_forget(object, size);
 	return true;

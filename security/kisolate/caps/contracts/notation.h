@@ -64,8 +64,11 @@ enum kisolate_phase {
 #define principal_is(...)	if (phase == KISOLATE_PRINCIPAL) { __VA_ARGS__; }
 #define principal(type, object)	principal_is(act_for(type, object))
 
-/* Within a clause: gives the call this result, and skips the function. */
-#define answer(value)	do { ret = (value); goto answered; } while (0)
+/*
+ * Within a clause: gives the call this result, and skips the function. What it calls in that
+ * one's place may check its return, so the barrier keeps that from being a tail call.
+ */
+#define answer(value)	do { ret = (value); barrier(); goto answered; } while (0)
 
 #define __PHASE(which, ...) \
 	{ const enum kisolate_phase phase __maybe_unused = (which); __VA_ARGS__ }

@@ -10,8 +10,10 @@ static __maybe_unused void hold_rcu_head(struct rcu_head *head)
 {
 	const bool is_shared = kisolate_has_write(kisolate_gates.shared, head, sizeof(*head));
 
-	if (!is_shared && !kisolate_has_write(__me(), head, sizeof(*head)))
-		return kisolate_refuse_write(head, sizeof(*head));
+	if (!is_shared && !kisolate_has_write(__me(), head, sizeof(*head))) {
+		aside(kisolate_refuse_write, head, sizeof(*head));
+		return;
+	}
 
 	kisolate_revoke_write(head, sizeof(*head));
 	if (is_shared)

@@ -150,22 +150,56 @@ def test_the_recorder_notices_without_the_plugin(recorded, compiler):
 
 @every_compiler
 @pytest.mark.parametrize(
-    ("name", "number", "writer", "seen"),
+    ("name", "number", "entries", "seen"),
     [
         # The recorder does not see a check that passes in line.
-        ("byte", 0, 1, "unchecked"),
-        ("quad", 0, 1, "unchecked"),
-        ("quad", 0, 2, "8:8"),
-        ("cmpxchg16b", 0, 2, "unchecked"),
-        ("cmpxchg16b", 0, 1, "16:16"),
+        ("byte", 0, "1ffff", "unchecked"),
+        ("quad", 0, "1ffff", "unchecked"),
+        ("quad", 0, "2ffff", "8:8"),
+        ("quad", 0, "2001ffff", "8:8"),
+        ("cmpxchg16b", 0, "2ffff 1ffff", "unchecked"),
+        ("cmpxchg16b", 0, "1ffff 2ffff", "16:16"),
         # It begins in the writer's granule, and ends in the next.
-        ("unaligned", 9 - 128, 1, "9:8"),
-        ("asm_wider_than_operand", 0, 2, "0:8"),
-        ("per_cpu", 0, 1, "percpu=4:4"),
+        ("unaligned", 9 - 128, "1ffff 2ffff", "9:8"),
+        ("asm_wider_than_operand", 0, "2ffff", "0:8"),
+        ("per_cpu", 0, "1ffff", "percpu=4:4"),
+        # Just the store's bytes, and all but one of them.
+        ("byte", 0, "10001", "unchecked"),
+        ("byte", 0, "1fffe", "0:1"),
+        ("half", 0, "1000c", "unchecked"),
+        ("half", 0, "1fff7", "2:2"),
+        ("word", 0, "100f0", "unchecked"),
+        ("word", 0, "1ff7f", "4:4"),
+        ("quad", 0, "1ff00", "unchecked"),
+        ("quad", 0, "17fff", "8:8"),
+        ("quad", 0, "1feff", "8:8"),
+        ("cmpxchg16b", 0, "0 17fff", "16:16"),
+        # With an allocation's REF; and a lone REF, whose type looks like bytes.
+        ("quad", 0, "4001ffff", "unchecked"),
+        ("word", 0, "c00120f0", "4:4"),
+        # Stores that share a check.
+        ("neighbours", 1, "1ff01", "unchecked"),
+        ("neighbours", 1, "1ff00", "0:1"),
+        ("neighbours", 1, "10001", "8:8"),
+        ("struct_copy", 0, "0 0 1ffff 1ffff", "unchecked"),
+        ("struct_copy", 0, "0 0 1ffff 1007f", "32:24"),
+        ("struct_copy", 0, "0 0 2ffff 1ffff", "32:24"),
     ],
 )
-def test_only_the_writers_granule_passes_in_line(recorded, compiler, name, number, writer, seen):
-    assert recorded(Build(compiler), name, number, writer) == seen
+def test_only_the_writers_bytes_pass_in_line(recorded, compiler, name, number, entries, seen):
+    found = recorded(Build(compiler), name, number, *entries.split()).split()
+    assert ([word for word in found if word != "unchecked"] or found) == [seen]
+
+
+@every_compiler
+def test_every_granule_of_a_copy_counts(recorded, compiler):
+    def run_without(granule):
+        entries = ["2ffff" if number == granule else "1ffff" for number in range(16)]
+        return recorded(Build(compiler), "constant_memset", 0, *entries)
+
+    assert [run_without(granule) for granule in range(7, 16)] == [
+        *("unchecked", *["131:100"] * 7, "unchecked")
+    ]
 
 
 def compile_text(compiler, text, tmp_path):

@@ -128,11 +128,9 @@ ENTRY(rds_recvmsg, int, (struct socket *, socket, struct msghdr *, msg, size_t, 
 static __always_inline bool finds_own_sock(struct sock *sk)
 {
 	const unsigned long key = kisolate_ref_key(KISOLATE_REF_sock, sk);
-	const u32 mine = (__me()->writer & KISOLATE_ENTRY_ID) |
-			 kisolate_ref_entry(KISOLATE_REF_sock, key);
-	struct kisolate_block *block = __block_at(key);
 
-	return likely(__is_for(block, key) && READ_ONCE(*__slot_in(block, key)) == mine);
+	return likely(__entry_at(key) == ((__me()->writer & KISOLATE_ENTRY_ID) |
+					  kisolate_ref_entry(KISOLATE_REF_sock, key)));
 }
 
 REFINE(lock_sock_nested, (struct sock *, sk, int, subclass),

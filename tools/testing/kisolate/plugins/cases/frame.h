@@ -6,6 +6,7 @@
 #ifndef FRAME_H
 #define FRAME_H
 
+#include <linux/compiler.h>
 #include <linux/instruction_pointer.h>
 #include <linux/stdarg.h>
 #include <linux/types.h>

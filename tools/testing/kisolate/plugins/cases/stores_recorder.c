@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: recorder CASE NUMBER [WRITER]
+ * Usage: recorder CASE NUMBER [ENTRY...]
  * Runs a case of stores.c, and prints each check that it makes. A byte of the arena
  * that changes before a check has covered it is "unchecked".
  *
- * With WRITER, the shadow gives the arena's first granule to writer 1, and its second
- * to writer 2. Without, it is empty, and every check takes the call.
+ * The entries are the shadow's, from the arena's first granule on, and principal 1 is
+ * the writer. With none, every check takes the call.
  *
  * checkpatch: ignore AVOID_EXTERNS (the linker makes the real functions' names)
  */
@@ -28,7 +28,8 @@ struct block {
 
 long kisolate_shadow[1 << KISOLATE_BUCKET_BITS];
 struct block kisolate_no_block[2];
-unsigned int kisolate_writer;
+unsigned int kisolate_writer = 0x1ffff;
+const unsigned int kisolate_store_masks[][KISOLATE_GRANULE] = KISOLATE_STORE_MASKS;
 
 __page_aligned struct arena arena;
 const struct arena model = { .triple = { { 1, 2, 3 } }, .text = "model" };
@@ -145,10 +146,10 @@ int main(int argc, char **argv)
 {
 	void (*run)(struct arena *to, long number) = dlsym(RTLD_DEFAULT, argv[1]);
 
-	if (argc > 3) {
-		kisolate_no_block[1] = (struct block){ .page = &arena, .entries = { 1, 2 } };
+	for (int i = 3; i < argc; i++) {
+		kisolate_no_block[1].page = &arena;
+		kisolate_no_block[1].entries[i - 3] = strtoul(argv[i], NULL, 16);
 		kisolate_shadow[bucket_of(&arena)] = sizeof(struct block);
-		kisolate_writer = atoi(argv[3]);
 	}
 	__real_memset(&arena, 0x50, sizeof(arena));
 	arena.hook = hook;
