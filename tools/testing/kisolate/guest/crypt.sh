@@ -256,7 +256,7 @@ change_keys()
 		holds /tmp/data.keyed "$(node keyed)" 4096 || fail "the $type key is wrong"
 	done
 
-	dm reload keyed --table "0 $SECTORS crypt aes-xts-plain64 :64:logon:test:key 8 "$RAW_DISK" 0"
+	dm reload keyed --table "0 $SECTORS crypt aes-xts-plain64 :64:logon:test:key 8 $RAW_DISK 0"
 	dm resume keyed
 	dm table keyed | grep -q ' :64:logon:test:key ' || fail "the table does not name the key"
 	holds /tmp/data.keyed "$(node keyed)" 4096 || fail "the new table reads wrong"
