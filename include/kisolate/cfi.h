@@ -48,13 +48,15 @@ void kisolate_cfi_redirect(const void *entry, const void *function);
 /**
  * kisolate_cfi_static_call_update() - Note a static call's old and new target.
  * @key: the static call, whose sites are about to change
+ * @trampoline: its trampoline
  * @function: its new target, or NULL
  *
  * Either one may be running while a site shows the other.
  *
  * Context: May sleep, except in early boot.
  */
-void kisolate_cfi_static_call_update(const struct static_call_key *key, const void *function);
+void kisolate_cfi_static_call_update(const struct static_call_key *key, const void *trampoline,
+				     const void *function);
 
 /**
  * kisolate_cfi_forget() - Drop what those two were told about a module.
@@ -69,7 +71,7 @@ static inline void kisolate_cfi_forget(const struct module *mod) { }
 static inline void kisolate_cfi_redirect(const void *entry, const void *function) { }
 
 static inline void kisolate_cfi_static_call_update(const struct static_call_key *key,
-						   const void *function) { }
+						   const void *trampoline, const void *function) { }
 
 #endif /* CONFIG_KISOLATE_RETURN_CHECKS */
 

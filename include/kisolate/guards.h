@@ -113,7 +113,19 @@
 	".long 0\n\t"							\
 	"jne __kisolate_return"
 
-/* Between those two. Armed, it is a BTS, after which a user address faults. */
+/* The same in position-independent text. It leaves the function's address in %r10. */
+#define KISOLATE_FAR_CALLER_CHECK					\
+	"addl -4(%r11), %r11d\n\t"					\
+	".byte 0x4c, 0x8d, 0x15\n\t" /* leaq SELF(%rip), %r10 */	\
+	".reloc ., R_X86_64_PC32, SELF + 0xfffffffc\n\t"		\
+	".long 0\n\t"							\
+	"subl %r10d, %r11d\n\t"						\
+	"jne __kisolate_far_return"
+
+/* A stub in such text holds the low 32 bits of where it leads, at this offset. */
+#define KISOLATE_STUB_TARGET	11
+
+/* Between the load and the check. Armed, it is a BTS, after which a user address faults. */
 #define KISOLATE_CALLER_RANGE	"7701: btq $63, %r11\n\t" __KISOLATE_ENTRY
 
 #endif /* _KISOLATE_GUARDS_H */

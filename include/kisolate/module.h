@@ -17,6 +17,15 @@ struct module;
 int kisolate_module_layout(const struct load_info *info);
 
 /**
+ * kisolate_module_prepare() - Change what a module's relocations refer to.
+ * @mod: the module, in its place and with its symbols resolved
+ * @info: its image
+ *
+ * Return: 0, or a negative error if the module must not load.
+ */
+int kisolate_module_prepare(struct module *mod, const struct load_info *info);
+
+/**
  * kisolate_module_attach() - Give a module its domain and its protections.
  * @mod: the module, relocated and still writable
  * @info: its image
@@ -34,6 +43,11 @@ void kisolate_module_detach(struct module *mod);
 #else
 
 static inline int kisolate_module_layout(const struct load_info *info)
+{
+	return 0;
+}
+
+static inline int kisolate_module_prepare(struct module *mod, const struct load_info *info)
 {
 	return 0;
 }

@@ -17,6 +17,7 @@
 #define KISOLATE_NOTE_CFI		0x2
 #define KISOLATE_NOTE_CFI_RETURNS	0x4
 #define KISOLATE_NOTE_SLAB		0x8
+#define KISOLATE_NOTE_PIC		0x20
 
 /* No feature: it can be called from checked code, whether it checks or not. */
 #define KISOLATE_NOTE_TAGS		0x10000

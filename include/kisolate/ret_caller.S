@@ -4,9 +4,17 @@
  * function that began before it, so that may jump to local ones that follow it.
  */
 
+#include <kisolate/guards.h>
+
 .macro kisolate_sub_entry offset=0
 	.byte	0x41, 0x81, 0xeb
 	.reloc	., R_X86_64_32, 7700b + 0x100000000 + \offset
+	.long	0
+.endm
+
+.macro kisolate_lea_entry
+	.byte	0x4c, 0x8d, 0x15	/* leaq entry(%rip), %r10 */
+	.reloc	., R_X86_64_PC32, 7700b + 0xfffffffc
 	.long	0
 .endm
 
@@ -19,8 +27,14 @@
 	.popsection
 #endif
 	addl	-4(%r11), %r11d
+#ifdef KISOLATE_FAR
+	kisolate_lea_entry
+	subl	%r10d, %r11d
+	jne	__kisolate_far_return
+#else
 	kisolate_sub_entry
 	jne	__kisolate_return
+#endif
 	RET
 .endm
 
@@ -36,6 +50,59 @@
 #include <kisolate/ret.S>
 #endif
 
+/* Goes on at \fixup if the next instruction faults. */
+.macro kisolate_may_fault fixup
+	.pushsection __ex_table, "a"
+	.balign	4
+	.long	7709f - ., \fixup - ., 1	/* EX_TYPE_DEFAULT */
+	.popsection
+7709:
+.endm
+
+/* Sets "above" unless the call site calls the entry, or the 16 bytes before it. */
+.macro kisolate_compare_with_padding
+	pushq	%r11
+#ifdef KISOLATE_FAR
+	pushq	%r10
+	movq	16(%rsp), %r11
+	kisolate_may_fault 7708f
+	addl	-4(%r11), %r11d
+7708:	kisolate_lea_entry
+	subl	%r10d, %r11d
+	addl	$16, %r11d
+	popq	%r10
+#else
+	movq	8(%rsp), %r11
+	addl	-4(%r11), %r11d
+	kisolate_sub_entry offset=-16
+#endif
+	cmpl	$16, %r11d
+	popq	%r11
+.endm
+
+/* Returns if far text has called a stub that leads here. See also __kisolate_return. */
+.macro kisolate_ret_to_far_text
+#if defined(CONFIG_KISOLATE_PIC) && !defined(KISOLATE_FAR)
+	pushq	%rax
+	pushq	%rcx
+	movq	16(%rsp), %rax
+	cmpq	$-0x80000000, %rax
+	jge	7706f
+	kisolate_may_fault 7706f
+	movslq	-4(%rax), %rcx
+	kisolate_may_fault 7706f
+	.byte	0x81, 0x7c, 0x08, KISOLATE_STUB_TARGET	/* cmpl $entry, TARGET(%rax, %rcx) */
+	.reloc	., R_X86_64_32, 7700b + 0x100000000
+	.long	0
+	jne	7706f
+	popq	%rcx
+	popq	%rax
+	RET
+7706:	popq	%rcx
+	popq	%rax
+#endif
+.endm
+
 /*
  * For the helpers that inline assembly calls. Only a direct call is right, to the
  * entry or its padding, so only a wrong return gets as far as losing %r11. For
@@ -43,15 +110,11 @@
  */
 .macro kisolate_keeping_ret
 .if .Lkisolate_has_one_entry
-	pushq	%r11
-	movq	8(%rsp), %r11
-	addl	-4(%r11), %r11d
-	kisolate_sub_entry offset=-16
-	cmpl	$16, %r11d
-	popq	%r11
+	kisolate_compare_with_padding
 	ja	7705f
 	RET
-7705:	kisolate_checked_ret
+7705:	kisolate_ret_to_far_text
+	kisolate_checked_ret
 .else
 	RET
 .endif

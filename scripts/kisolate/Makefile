@@ -1,6 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Builds the plugins for the kernel's compiler, and the tool that adds gates.
+# Builds the plugins for the kernel's compiler, and the tools that work on modules.
+
+hostprogs-always-$(CONFIG_KISOLATE_CAPS) += gates
+gates-objs := caps/bind.o caps/gates.o caps/index.o caps/plan.o caps/survey.o elf/object.o
+
+hostprogs-always-$(CONFIG_KISOLATE_PIC) += far-text
+far-text-objs := elf/object.o pic/check.o pic/main.o pic/rewrite.o pic/statements.o
+
+clean-files += *.so
+
+ifdef KISOLATE_PLUGIN
 
 plugin-dir := $(if $(CONFIG_CC_IS_CLANG),llvm,gcc)
 plugin-objs := $(patsubst $(src)/%.cpp,%.o,$(sort $(wildcard $(src)/$(plugin-dir)/*.cpp)))
@@ -9,10 +19,6 @@ stores-objs := stores/assembly.o stores/$(plugin-dir).o
 
 always-y += $(KISOLATE_PLUGIN) $(KISOLATE_STORES_PLUGIN)
 targets += $(plugin-objs) $(stores-objs)
-clean-files += *.so
-
-hostprogs-always-$(CONFIG_KISOLATE_CAPS) += gates
-gates-objs := caps/bind.o caps/gates.o caps/index.o caps/object.o caps/plan.o caps/survey.o
 
 # Prints why, if the headers are missing.
 plugin-headers = $(eval plugin-headers := $(or \
@@ -41,3 +47,5 @@ ifdef KISOLATE_STORES_PLUGIN
 $(obj)/$(KISOLATE_STORES_PLUGIN): $(addprefix $(obj)/, $(stores-objs)) FORCE
 	$(call if_changed,plugin_so)
 endif
+
+endif # KISOLATE_PLUGIN

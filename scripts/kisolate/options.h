@@ -8,7 +8,7 @@
 namespace kisolate
 {
 
-inline constexpr char option_names[] = "ret2usr, tags, calls, marks, returns and origins";
+inline constexpr char option_names[] = "ret2usr, tags, calls, marks, returns, origins and far";
 
 struct option_set {
 	/* Range guards on branches and on loads of code pointers. */
@@ -23,6 +23,8 @@ struct option_set {
 	bool returns;
 	/* Code pointers are checked if a confined module can write where they come from. */
 	bool origins;
+	/* The text may not hold its own address. */
+	bool far;
 
 	/* Takes names that are joined by '+'. Returns whether they make sense. */
 	bool parse(const std::string &list)
@@ -48,6 +50,7 @@ private:
 		       name == "marks"	 ? &marks :
 		       name == "returns" ? &returns :
 		       name == "origins" ? &origins :
+		       name == "far"	 ? &far :
 					   nullptr;
 	}
 };

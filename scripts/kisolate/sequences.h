@@ -56,7 +56,8 @@ inline std::string before_return(unsigned int function)
 		return options.ret2usr ? KISOLATE_RETURN_CHECK : "";
 
 	return std::string(KISOLATE_CALLER_LOAD) + (options.ret2usr ? KISOLATE_CALLER_RANGE : "") +
-	       replace_all(KISOLATE_CALLER_CHECK, "SELF", entry_label(function));
+	       replace_all(options.far ? KISOLATE_FAR_CALLER_CHECK : KISOLATE_CALLER_CHECK, "SELF",
+			   entry_label(function));
 }
 
 inline std::string after_return()

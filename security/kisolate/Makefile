@@ -7,4 +7,5 @@ obj-$(CONFIG_KISOLATE_RET2USR)		+= ret2usr/
 obj-$(CONFIG_KISOLATE_CFI)		+= cfi/
 obj-$(CONFIG_KISOLATE_SLAB)		+= slab/
 obj-$(CONFIG_KISOLATE_CAPS)		+= caps/
+obj-$(CONFIG_KISOLATE_PIC)		+= pic/
 obj-$(CONFIG_KISOLATE_KUNIT_TEST)	+= tests/

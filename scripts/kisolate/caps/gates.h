@@ -7,7 +7,7 @@
 #ifndef KISOLATE_GATES_H
 #define KISOLATE_GATES_H
 
-#include "object.h"
+#include "../elf/object.h"
 
 /* The first letter of an entry in the index. See contracts/notation.h. */
 enum contract_kind {

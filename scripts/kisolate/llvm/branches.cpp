@@ -84,6 +84,11 @@ private:
 	{
 		MachineBasicBlock &block = *ret.getParent();
 
+		if (options.far && options.returns &&
+		    function.getFunction().getCallingConv() == CallingConv::PreserveMost)
+			refuse("a position-independent return check changes %r10, which "
+			       "__preserve_most forbids");
+
 		emit(block, start_of(ret), ret.getDebugLoc(),
 		     before_return(function.getFunctionNumber()));
 		if (after_return().empty())

@@ -2,6 +2,7 @@
 /* The calls that reach another function than their call site shows. */
 
 #include <kisolate/cfi.h>
+#include <kisolate/pic.h>
 #include <linux/hashtable.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
@@ -38,6 +39,8 @@ static void add_edge(const void *from, const void *function)
 {
 	struct edge *edge;
 
+	function = kisolate_function_at(function);
+
 	/* No call that began before the arming is still under way after it. */
 	if (!kisolate_returns_armed || !function ||
 	    kisolate_edge_exists((unsigned long)from, (unsigned long)function))
@@ -57,10 +60,15 @@ void kisolate_cfi_redirect(const void *entry, const void *function)
 	add_edge(entry, function);
 }
 
-void kisolate_cfi_static_call_update(const struct static_call_key *key, const void *function)
+void kisolate_cfi_static_call_update(const struct static_call_key *key, const void *trampoline,
+				     const void *function)
 {
 	add_edge(key, key->func);
 	add_edge(key, function);
+
+	/* Far text has no sites of its own. The trampoline shows the new target. */
+	if (IS_ENABLED(CONFIG_KISOLATE_PIC))
+		add_edge(trampoline, key->func);
 }
 
 void kisolate_cfi_forget(const struct module *mod)

@@ -14,6 +14,9 @@ bool kisolate_returns_armed __ro_after_init;
 
 /* Every module's returns refer to it, whatever the module's licence. */
 EXPORT_SYMBOL(__kisolate_return);
+#ifdef CONFIG_KISOLATE_PIC
+EXPORT_SYMBOL(__kisolate_far_return);
+#endif
 
 static const char *returns_start(void)
 {

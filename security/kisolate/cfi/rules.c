@@ -2,6 +2,7 @@
 /* One rule for each way in which the kernel makes a function return somewhere unusual. */
 
 #include <kisolate/guards.h>
+#include <kisolate/pic.h>
 #include <linux/filter.h>
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
@@ -67,6 +68,19 @@ static bool is_redirected(unsigned long target, unsigned long function)
 	return kisolate_edge_exists(ALIGN(target, CONFIG_FUNCTION_ALIGNMENT), function);
 }
 
+/* A call into or out of far text passes a stub, a static call's trampoline, an entry, or all. */
+static bool leads_to(unsigned long target, unsigned long function)
+{
+	for (int jumps = 0; jumps < 3; jumps++) {
+		target = kisolate_follow_jump(target);
+		if (!target)
+			break;
+		if (target == function || kisolate_edge_exists(target, function))
+			return true;
+	}
+	return false;
+}
+
 /* A BPF trampoline calls the function that it traces from behind its ftrace site. */
 static bool is_past_fentry(unsigned long target, unsigned long function)
 {
@@ -74,10 +88,17 @@ static bool is_past_fentry(unsigned long target, unsigned long function)
 	       target == function + ENDBR_INSN_SIZE + CALL_INSN_SIZE;
 }
 
-/* One that shares the ftrace site, as with a livepatch, calls through %rbx. */
+static bool calls_rbx(unsigned long site)
+{
+	return (u16)peek(site - sizeof(u16)) == CALL_RBX ||
+	       (IS_ENABLED(CONFIG_KISOLATE_PIC) &&
+		direct_target(site) == (unsigned long)kisolate_jump_to_rbx);
+}
+
+/* It calls through %rbx if it shares that site, as with a livepatch, or if the text is far. */
 static bool from_bpf_trampoline(unsigned long site, unsigned long function, unsigned long rbx)
 {
-	return (u16)peek(site - sizeof(u16)) == CALL_RBX &&
+	return calls_rbx(site) &&
 	       (rbx == function || is_past_fentry(rbx, function)) && is_bpf_text_address(site);
 }
 
@@ -219,7 +240,8 @@ static noinline bool any_rule_holds(unsigned long *slot, unsigned long function,
 	return is_redirected(direct_target(site), function) ||
 	       from_graph_tracer(slot) || from_rethook(slot) ||
 	       is_past_fentry(direct_target(site), function) ||
-	       from_indirect_call(site, function) || from_ftrace(site, function) ||
+	       from_indirect_call(site, function) || leads_to(direct_target(site), function) ||
+	       from_ftrace(site, function) ||
 	       from_bpf_trampoline(site, function, rbx) || from_static_call(site, function);
 }
 

@@ -11,8 +11,10 @@
 #include <kisolate/guards.h>
 #include <linux/linkage.h>
 #include <asm/alternative.h>
+#include <asm/asm.h>
 #include <asm/frame.h>
 #include <asm/nospec-branch.h>
+#include <asm/page_types.h>
 #include <asm/smap.h>
 
 /* As in KISOLATE_CALLER_CHECK, these do not make @symbol count as address-taken. */
@@ -74,10 +76,27 @@ SYM_START(__kisolate_return, SYM_L_GLOBAL, SYM_F_ALIGN)
 	negq	%r11
 
 	/* %rcx is the return address, and %r11 the function, except in early boot. */
+.Lfind_rule:
 	checked_call 0xe82e0b0f, 6		/* cs call thunk */
 	checked_call 0xff410b0f, 3		/* call *%r11 */
 	checked_call 0xae0f0b0f, 6		/* lfence; call *%r11 */
 
+#ifdef CONFIG_KISOLATE_PIC
+	/* Far text calls a stub. Nothing that can be written lies within its reach. */
+	cmpq	$__START_KERNEL_map, %rcx
+	jge	.Lnear_site
+	cmpb	$0xe8, -5(%rcx)
+	jne	.Lother_rules
+	movslq	-4(%rcx), %rcx
+	addq	8(%rsp), %rcx
+.Lread_stub:
+	cmpl	%r11d, KISOLATE_STUB_TARGET(%rcx)
+	jne	.Lother_rules
+	popq	%rcx
+	RET
+	_ASM_EXTABLE(.Lread_stub, .Lother_rules)
+.Lnear_site:
+#endif
 	addl	-4(%rcx), %ecx
 	jumped_to sync_regs, error_entry
 	jumped_to __switch_to, __switch_to_asm
@@ -130,4 +149,19 @@ SYM_INNER_LABEL(__kisolate_return_trap, SYM_L_GLOBAL)
 	popq	%rcx
 .Lreturn:
 	RET
+
+#ifdef CONFIG_KISOLATE_PIC
+/* The same for a function in far text, whose address is in %r10. */
+SYM_INNER_LABEL(__kisolate_far_return, SYM_L_GLOBAL)
+	UNWIND_HINT_FUNC
+	ANNOTATE_NOENDBR
+#ifdef CONFIG_CALL_THUNKS
+	cmpl	$-CONFIG_FUNCTION_PADDING_BYTES, %r11d
+	jae	.Lreturn
+#endif
+	pushq	%rcx
+	movq	8(%rsp), %rcx
+	movq	%r10, %r11
+	jmp	.Lfind_rule
+#endif
 SYM_FUNC_END(__kisolate_return)

@@ -56,10 +56,37 @@ static const char *features_built(const struct load_info *info, unsigned long *f
 	return kisolate_parse_notes((void *)info->hdr + notes->sh_offset, notes->sh_size, features);
 }
 
+static int lay_out(const struct load_info *info, unsigned long built)
+{
+	const char *name = info->mod->name;
+	unsigned long due = features_due(name), feature;
+
+	for_each_set_bit(feature, &due, KISOLATE_NR_FEATURES) {
+		const struct kisolate_mechanism *mechanism = kisolate_mechanisms[feature];
+		int err;
+
+		if (mechanism->required && !(built & BIT(feature))) {
+			pr_err("%s: refused: it was not built for %s; rebuild it, or boot with kisolate.exempt=%s\n",
+			       name, kisolate_feature_names[feature], name);
+			return -ENOEXEC;
+		}
+		err = mechanism->place && built & BIT(feature) ? mechanism->place(info) : 0;
+		if (err)
+			return err;
+	}
+
+	due &= built;
+	for_each_set_bit(feature, &due, KISOLATE_NR_FEATURES) {
+		if (kisolate_mechanisms[feature]->layout)
+			kisolate_mechanisms[feature]->layout(info);
+	}
+	return 0;
+}
+
 int kisolate_module_layout(const struct load_info *info)
 {
 	const char *name = info->mod->name;
-	unsigned long features, feature;
+	unsigned long features;
 	const char *problem = features_built(info, &features);
 
 	/* This still holds what the file had there. */
@@ -77,10 +104,19 @@ int kisolate_module_layout(const struct load_info *info)
 		return -ENOEXEC;
 	}
 
-	features &= features_due(name);
-	for_each_set_bit(feature, &features, KISOLATE_NR_FEATURES) {
-		if (kisolate_mechanisms[feature]->layout)
-			kisolate_mechanisms[feature]->layout(info);
+	return lay_out(info, features);
+}
+
+int kisolate_module_prepare(struct module *mod, const struct load_info *info)
+{
+	unsigned long due = features_due(mod->name), feature;
+
+	for_each_set_bit(feature, &due, KISOLATE_NR_FEATURES) {
+		const struct kisolate_mechanism *mechanism = kisolate_mechanisms[feature];
+		const int err = mechanism->prepare ? mechanism->prepare(mod, info) : 0;
+
+		if (err)
+			return err;
 	}
 	return 0;
 }

@@ -11,6 +11,7 @@
 struct dentry;
 struct kisolate_confinement;
 struct kisolate_owner;
+struct kisolate_placement;
 struct seq_file;
 
 /**
@@ -24,6 +25,7 @@ struct seq_file;
  * @nr_guards: entries in @guards
  * @slab: its caches, which may outlive the domain
  * @caps: its principals, if it is confined
+ * @pic: where its text is, if that is far
  * @dir: its securityfs directory
  * @node: in the list of all domains
  * @rcu: for freeing
@@ -38,6 +40,7 @@ struct kisolate_domain {
 	unsigned int nr_guards;
 	struct kisolate_owner *slab;
 	struct kisolate_confinement *caps;
+	struct kisolate_placement *pic;
 	struct dentry *dir;
 	struct list_head node;
 	struct rcu_head rcu;

@@ -9,6 +9,7 @@ struct kisolate_domain;
 struct kisolate_trap;
 struct kisolate_violation;
 struct load_info;
+struct module;
 struct seq_file;
 
 /* Built modules carry these numbers in their notes. */
@@ -49,9 +50,12 @@ struct kisolate_memory {
  * @feature: the feature that this provides
  * @whole_kernel: kisolate.exempt= does not switch it off for a module
  * @needs_tags: a module whose code has no CFI tags cannot run beside it
+ * @required: a module that was not built for it is refused
  * @start: puts it in force at boot; returns NULL, or the reason why not
  * @is_wanted: for a feature that modules opt in to, whether this one was built with it
- * @layout: reserves room in a module that is going to get it
+ * @place: lays out a module that is going to get it anew; an error refuses the module
+ * @layout: then reserves room in a module that is going to get it
+ * @prepare: runs before the module's relocations are applied
  * @attach: puts it in force for a module; an error refuses the module
  * @detach: undoes @attach
  * @count_memory: adds to a domain's memory figures
@@ -65,9 +69,12 @@ struct kisolate_mechanism {
 	enum kisolate_feature feature;
 	bool whole_kernel;
 	bool needs_tags;
+	bool required;
 	const char *(*start)(void);
 	bool (*is_wanted)(const struct load_info *info);
+	int (*place)(const struct load_info *info);
 	void (*layout)(const struct load_info *info);
+	int (*prepare)(struct module *mod, const struct load_info *info);
 	int (*attach)(struct kisolate_domain *domain, const struct load_info *info);
 	void (*detach)(struct kisolate_domain *domain);
 	void (*count_memory)(struct kisolate_domain *domain, struct kisolate_memory *memory);

@@ -25,6 +25,10 @@
 #define CALLER_CHECK_FUNCTION	7
 #define CALLER_CHECK_JUMP	13
 
+/* What KISOLATE_FAR_CALLER_CHECK has behind that load, and where it has the function. */
+#define LEA_R10			0x158d4c
+#define FAR_CHECK_FUNCTION	7
+
 /* What kisolate_keeping_ret has in place of the jump, and where. */
 #define CMP_PADDING		0x10fb8341
 #define KEEPING_CHECK_CMP	11
@@ -201,6 +205,13 @@ bool kisolate_handle_fault(struct pt_regs *regs)
 	if (*(u32 *)(regs->ip + KEEPING_CHECK_CMP) == CMP_PADDING) {
 		regs->r11 = 0;
 		regs->ip += sizeof(bytes);
+		return true;
+	}
+	if (IS_ENABLED(CONFIG_KISOLATE_PIC) &&
+	    (*(u32 *)(regs->ip + sizeof(bytes)) & 0xffffff) == LEA_R10) {
+		regs->r11 = (unsigned long)offset_to_ptr((s32 *)(regs->ip + FAR_CHECK_FUNCTION)) +
+			    sizeof(s32);
+		regs->ip = (unsigned long)__kisolate_return_trap;
 		return true;
 	}
 	if (offset_to_ptr((s32 *)(regs->ip + CALLER_CHECK_JUMP)) + sizeof(s32) ==

@@ -7,6 +7,7 @@
  */
 
 #include <kisolate/cfi.h>
+#include <kisolate/pic.h>
 #include <linux/cache.h>
 #include <linux/unaligned.h>
 
@@ -66,9 +67,14 @@ static bool is_table(const char *name)
 	return name && !strcmp(name, "kmalloc_caches");
 }
 
+static struct module_memory *near_text(struct module *mod)
+{
+	return &mod->mem[kisolate_goes_far(mod, MOD_TEXT) ? MOD_NEAR_TEXT : MOD_TEXT];
+}
+
 void kisolate_slab_layout(const struct load_info *info)
 {
-	struct module_memory *mem = info->mod->mem;
+	struct module_memory *mem = info->mod->mem, *text = near_text(info->mod);
 	unsigned int count;
 	const struct elf64_sym *symbols = symbols_of(info, &count);
 
@@ -79,7 +85,7 @@ void kisolate_slab_layout(const struct load_info *info)
 		if (is_table(name))
 			mem[MOD_DATA].size = ALIGN(mem[MOD_DATA].size, 8) + sizeof(kmalloc_caches);
 		else if (import && import->passing != KISOLATE_PASS_NOTHING)
-			mem[MOD_TEXT].size = ALIGN(mem[MOD_TEXT].size, 16) + STUB_SIZE;
+			text->size = ALIGN(text->size, 16) + STUB_SIZE;
 	}
 }
 
@@ -168,8 +174,8 @@ static void shift_references(const struct load_info *info, const struct elf64_sh
 static bool make_bindings(struct kisolate_domain *domain, const struct load_info *info,
 			  struct binding *bindings)
 {
-	const struct module_memory *mem = domain->module->mem;
-	u8 *stub = mem[MOD_TEXT].base + mem[MOD_TEXT].size;
+	const struct module_memory *mem = domain->module->mem, *text = near_text(domain->module);
+	u8 *stub = text->base + text->size;
 	void *mirror = mem[MOD_DATA].base + mem[MOD_DATA].size - sizeof(kmalloc_caches);
 	unsigned int count;
 	const struct elf64_sym *symbols = symbols_of(info, &count);

@@ -22,6 +22,7 @@ _FEATURES = {
     "KISOLATE_CFI_RETURNS": "cfi-returns",
     "KISOLATE_SLAB": "slab",
     "KISOLATE_CAPS": "caps",
+    "KISOLATE_PIC": "pic",
 }
 _FRAMEWORK = ("lib.mk", "kselftest.h", "kselftest_harness.h", "kselftest/ktap_helpers.sh")
 

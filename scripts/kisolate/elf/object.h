@@ -5,8 +5,8 @@
  * checkpatch: ignore CAMELCASE (the types of <elf.h>)
  * checkpatch: ignore PREFER_DEFINED_ATTRIBUTE_MACRO (this is a host program)
  */
-#ifndef KISOLATE_GATES_OBJECT_H
-#define KISOLATE_GATES_OBJECT_H
+#ifndef KISOLATE_ELF_OBJECT_H
+#define KISOLATE_ELF_OBJECT_H
 
 #include <elf.h>
 #include <stdbool.h>
@@ -63,4 +63,4 @@ void for_each_reference(const struct object *object,
 			void (*visit)(const struct reference *reference, void *context),
 			void *context);
 
-#endif /* KISOLATE_GATES_OBJECT_H */
+#endif /* KISOLATE_ELF_OBJECT_H */

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Kbuild runs this on each file of a module, and on the module. */
+
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "../elf/object.h"
+#include "pic.h"
+
+int main(int argc, char **argv)
+{
+	if (argc == 3 && !strcmp(argv[1], "rewrite"))
+		rewrite_assembly(argv[2]);
+	else if (argc == 3 && !strcmp(argv[1], "check"))
+		check_module(argv[2]);
+	else
+		errx(2, "usage: far-text rewrite FILE.s | check FILE.o");
+
+	if (fflush(stdout) || ferror(stdout))
+		err(1, "cannot write the result");
+	return complained;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Leads the references that cross through entries and stubs. */
+
+#include <kisolate/pic.h>
+#include <linux/ftrace.h>
+#include <linux/slab.h>
+#include <linux/unaligned.h>
+
+#include <asm/nospec-branch.h>
+
+#include "pic.h"
+
+struct linker {
+	struct kisolate_placement *placement;
+	const struct kisolate_survey *survey;
+	/* For each key of a branch, its stub, or 0 while it has none. */
+	unsigned int *stub_of;
+	unsigned int nr_stubs;
+};
+
+static void *place_of(const struct kisolate_reference *reference)
+{
+	return (void *)reference->section->sh_addr + reference->rela->r_offset;
+}
+
+static void *address_of(const struct module *mod, u64 key)
+{
+	return mod->mem[kisolate_type_of(key)].base + (key & SH_ENTSIZE_OFFSET_MASK);
+}
+
+static void make_stub(struct kisolate_jumps *stubs, unsigned int index, unsigned long target,
+		      bool unpredicted)
+{
+	struct kisolate_mitigations needs = kisolate_mitigations();
+
+	needs.retpoline |= unpredicted;
+	stubs->targets[index] = target;
+	kisolate_emit_stub(kisolate_stub(stubs, index), stubs, index, target, needs);
+}
+
+static void make_fixed_stubs(struct kisolate_jumps *stubs)
+{
+#ifdef CONFIG_DYNAMIC_FTRACE
+	make_stub(stubs, KISOLATE_STUB_FENTRY, MCOUNT_ADDR, false);
+	make_stub(stubs, KISOLATE_STUB_FTRACE, FTRACE_ADDR, false);
+	make_stub(stubs, KISOLATE_STUB_FTRACE_REGS, FTRACE_REGS_ADDR, false);
+#endif
+}
+
+static int redirect_pointer(const struct kisolate_reference *reference, void *context)
+{
+	const struct linker *linker = context;
+	const struct kisolate_placement *placement = linker->placement;
+	const struct load_info *info = linker->survey->info;
+	const struct elf64_sym *no_symbol = (void *)info->sechdrs[info->index.sym].sh_addr;
+	const struct kisolate_entry *entry;
+	struct elf64_rela *rela = reference->rela;
+
+	if (reference->crossing == KISOLATE_CROSSING_POINTER) {
+		entry = kisolate_find_entry(linker->survey, reference->key);
+		if (WARN_ON_ONCE(!entry))
+			return -ENOEXEC;
+
+		rela->r_addend += reference->symbol->st_value - no_symbol->st_value +
+				  (unsigned long)placement->entries.start + entry->offset -
+				  placement->entries.targets[entry - linker->survey->entries];
+		rela->r_info = ELF64_R_TYPE(rela->r_info);
+	} else if (reference->crossing == KISOLATE_CROSSING_TRAMPOLINE) {
+		/* No table is asked about the thunks, so there the row does no harm. */
+		put_unaligned((void *)placement->stubs.thunks - place_of(reference),
+			      (s32 *)place_of(reference));
+		rela->r_info = R_X86_64_NONE;
+	}
+	return 0;
+}
+
+int kisolate_pic_prepare(struct module *mod, const struct load_info *info)
+{
+	struct kisolate_placement *placement = kisolate_placement_at(mod->mem[MOD_TEXT].base);
+	struct kisolate_survey survey = { .info = info, .resolved = true };
+	struct linker linker = { placement, &survey };
+	const int err = kisolate_survey(&survey);
+
+	placement->pending = survey.entries;
+	if (err)
+		return err;
+
+	kisolate_pic_find_room(placement, mod, &survey);
+	kisolate_emit_thunks(&placement->stubs);
+	kisolate_emit_thunks(&placement->entries);
+	make_fixed_stubs(&placement->stubs);
+
+	for (unsigned int i = 0; i < survey.nr_entries; i++)
+		placement->entries.targets[i] = (unsigned long)address_of(mod, survey.entries[i].key);
+
+#ifdef CONFIG_HAVE_STATIC_CALL_INLINE
+	/* A site cannot reach every function, so it keeps calling its trampoline. */
+	mod->num_static_call_sites = 0;
+#endif
+	return kisolate_for_each_crossing(&survey, redirect_pointer, &linker);
+}
+
+static unsigned int stub_for(struct linker *linker, const struct kisolate_reference *reference,
+			     unsigned long target)
+{
+	unsigned int index = reference->key ? linker->stub_of[reference->key] : 0;
+
+	if (index)
+		return index;
+
+	index = linker->nr_stubs++;
+	linker->stub_of[reference->key] = index;
+	/* A call to another far module has no need of its entry. */
+	make_stub(&linker->placement->stubs, index, kisolate_function_at(target),
+		  reference->unpredicted);
+	return index;
+}
+
+static int redirect_branch(const struct kisolate_reference *reference, void *context)
+{
+	struct linker *linker = context;
+	const struct kisolate_jumps *stubs = &linker->placement->stubs;
+	u8 *next = place_of(reference) + sizeof(s32);
+	/* The distance is cut to 32 bits, but a near address has no more. Labelled slabs change it. */
+	const unsigned long target = (s32)(unsigned long)(next + get_unaligned((s32 *)next - 1));
+	void *way;
+
+	if (reference->crossing == KISOLATE_CROSSING_PARAVIRT)
+		way = &stubs->targets[stub_for(linker, reference, *(unsigned long *)target)];
+	else if (IS_ENABLED(CONFIG_MITIGATION_RETHUNK) && target == (unsigned long)__x86_return_thunk)
+		way = stubs->thunks + KISOLATE_THUNK_RETURN;
+	else if (target && target == stubs->targets[KISOLATE_STUB_FENTRY])
+		way = kisolate_stub(stubs, KISOLATE_STUB_FENTRY);
+	else
+		way = kisolate_stub(stubs, stub_for(linker, reference, target));
+
+	put_unaligned((u8 *)way - next, (s32 *)next - 1);
+	return 0;
+}
+
+int kisolate_pic_link_branches(struct kisolate_placement *placement, const struct load_info *info)
+{
+	const struct kisolate_survey survey = { .info = info, .resolved = true };
+	unsigned int *stub_of __free(kvfree) = kvcalloc(kisolate_branch_keys(info),
+							sizeof(*stub_of), GFP_KERNEL);
+	struct linker linker = { placement, &survey, stub_of, KISOLATE_NR_FIXED_STUBS };
+
+	return stub_of ? kisolate_for_each_crossing(&survey, redirect_branch, &linker) : -ENOMEM;
+}
+
+void kisolate_pic_make_entries(struct kisolate_placement *placement)
+{
+	const struct kisolate_jumps *entries = &placement->entries;
+
+	for (unsigned int i = 0; i < entries->count; i++) {
+		const struct kisolate_entry *entry = &placement->pending[i];
+		struct kisolate_mitigations needs = kisolate_mitigations();
+		u8 *code = entries->start + entry->offset;
+
+		if (!entry->is_label && (entry->key & SH_ENTSIZE_OFFSET_MASK) >= KISOLATE_PREAMBLE_SIZE)
+			memcpy(code - KISOLATE_PREAMBLE_SIZE,
+			       (void *)entries->targets[i] - KISOLATE_PREAMBLE_SIZE,
+			       KISOLATE_PREAMBLE_SIZE);
+
+		/* A VM exit comes to a label, with the predictors as the guest left them. */
+		needs.retpoline |= entry->is_label;
+		kisolate_emit_entry(code, entries, i, needs);
+	}
+
+	kvfree(placement->pending);
+	placement->pending = NULL;
+}
