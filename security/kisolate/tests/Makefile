@@ -11,3 +11,8 @@ obj-$(CONFIG_KISOLATE_CAPS)		+= caps_origin_test.o caps_store_test.o
 ifdef CONFIG_DYNAMIC_FTRACE
 obj-$(CONFIG_KISOLATE_CFI_RETURNS)	+= cfi_tracers_test.o
 endif
+
+# A sanitizer turns pic off.
+ifeq ($(CONFIG_KASAN)$(CONFIG_KMSAN),)
+obj-$(CONFIG_KISOLATE_PIC)		+= pic_test.o
+endif

@@ -50,8 +50,8 @@ static inline bool is_on(const char *feature)
 /* The "features" file of a module that has all that the kernel has. */
 static inline char *every_feature(void)
 {
-	return format("ret2usr\n%s%sslab\n", is_on("cfi") ? "cfi\n" : "",
-		      is_on("cfi-returns") ? "cfi-returns\n" : "");
+	return format("ret2usr\n%s%sslab\n%s", is_on("cfi") ? "cfi\n" : "",
+		      is_on("cfi-returns") ? "cfi-returns\n" : "", is_on("pic") ? "pic\n" : "");
 }
 
 static inline long landings(const char *module)

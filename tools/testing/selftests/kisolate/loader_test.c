@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Modules that were built or processed in unusual ways. */
-#include <fcntl.h>
-#include <linux/elf.h>
-#include <linux/module.h>
-#include <sys/syscall.h>
-
 #include "fault.h"
-
-#define NOTE	".note.kisolate"
-#define FORCE	(MODULE_INIT_IGNORE_MODVERSIONS | MODULE_INIT_IGNORE_VERMAGIC)
+#include "image.h"
 
 TEST(object_opts_out_of_ret2usr)
 {
@@ -24,7 +17,7 @@ TEST(object_opts_out_of_slab)
 TEST(directory_opts_out)
 {
 	check_probe(_metadata, "kisolate_optout", UNNOTICED, false);
-	EXPECT_STREQ("", domain_text("kisolate_optout", "features"));
+	EXPECT_STREQ(is_on("pic") ? "pic\n" : "", domain_text("kisolate_optout", "features"));
 }
 
 /* Needs a kernel without CFI. */
@@ -72,23 +65,6 @@ TEST(llvm_strip_keeps_protection)
 	check_stripped(_metadata, "kisolate_strip_llvm");
 }
 
-static struct elf64_shdr *find_section(char *image, const char *name)
-{
-	struct elf64_hdr *header = (struct elf64_hdr *)image;
-	struct elf64_shdr *sections = (struct elf64_shdr *)(image + header->e_shoff);
-	char *names = image + sections[header->e_shstrndx].sh_offset;
-
-	for (int i = 0; i < header->e_shnum; i++) {
-		if (!strcmp(names + sections[i].sh_name, name))
-			return &sections[i];
-	}
-	die("the module has no section %s", name);
-}
-
-static void leave_alone(char *image)
-{
-}
-
 static void remove_note(char *image)
 {
 	struct elf64_shdr *note = find_section(image, NOTE);
@@ -107,25 +83,6 @@ static void postdate_note(char *image)
 	struct elf64_note *note = (void *)image + find_section(image, NOTE)->sh_offset;
 
 	note->n_type++;
-}
-
-static int load_edited(const char *module, void (*edit)(char *image), int flags)
-{
-	char path[] = "/edited-module-XXXXXX";
-	size_t size;
-	char *image = read_file(module_path(module), &size);
-	int fd = mkstemp(path);
-
-	edit(image);
-	if (fd < 0 || write(fd, image, size) != (ssize_t)size)
-		die("cannot write %s: %m", path);
-	/* The kernel refuses a file that is open for writing. */
-	close(fd);
-	fd = open(path, O_RDONLY);
-	unlink(path);
-
-	module_unload(module);
-	return syscall(SYS_finit_module, fd, "", flags) ? -errno : 0;
 }
 
 static void check_refused(struct __test_metadata *_metadata,
