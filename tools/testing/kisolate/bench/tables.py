@@ -81,12 +81,23 @@ _DISK = "modprobe nvme; sleep 2"
 _CRYPT = f"modprobe -a aes_generic ecb xts dm-crypt; {_DISK}"
 _CAN = "modprobe -a can-bcm vcan; ip link add vcan0 type vcan; ip link set vcan0 up"
 _RDS = "modprobe rds; ip link set lo up"
+_DRIVERS = (
+    "modprobe -a e1000 8139too pcnet32 nvme ext4 dm-crypt dm-snapshot dm-zero aes_generic ecb xts"
+    " can-bcm vcan rds snd-intel8x0 snd-ens1370"
+)
 _NVME = ("nvme", "nvme_core")
 _KBENCH = ("kbench",)
 _CONFINED = ("kbench_confined",)
 
 # Only these get caps.
-CONFINED_MODULES = frozenset({"e1000", "nvme", "dm_crypt", "can", "can_bcm", "rds", *_CONFINED})
+CONFINED_MODULES = frozenset(
+    {"e1000", "pcnet32", "nvme", "dm_crypt", "can", "can_bcm", "rds", *_CONFINED}
+)
+
+
+def _loading(name: str, module: str) -> Row:
+    return Row(name, "loading", f"loading {module}", setup=f"modprobe {module}", modules=(module,))
+
 
 # They run in this order: memory at boot first, and hundreds of modules last.
 ROWS = (
@@ -122,6 +133,10 @@ ROWS = (
     ),
     Row("can", "protocols", "CAN frame through can-bcm", setup=_CAN, modules=("can", "can_bcm")),
     Row("rds", "protocols", "RDS message, 64 bytes", setup=_RDS, modules=("rds",)),
+    _loading("load-small", "vcan"),
+    _loading("load-driver", "pcnet32"),
+    _loading("load-large", "ext4"),
+    Row("module-text", "loading", "text of the drivers, as loaded", KIB, setup=_DRIVERS),
     Row("dense-memory", "caps", "32 MiB of a module's objects", KIB, modules=_CONFINED),
     Row("principals-10", "caps", "a round among 10 principals", modules=_CONFINED),
     Row("principals-10000", "caps", "a round among 10,000", modules=_CONFINED),
@@ -132,7 +147,7 @@ ROWS = (
 # The geometric mean of this group, given only when all of its rows ran.
 HEADLINE = Row("mean", "syscalls", "system calls, geometric mean")
 
-_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab", "caps"})
+_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab", "caps", "pic"})
 
 
 def _alone(feature: str, *needs: str) -> Column:
@@ -148,6 +163,7 @@ COLUMNS = (
     _alone("cfi"),
     _alone("cfi-returns", "cfi"),
     _alone("caps", "cfi"),
+    _alone("pic"),
     Column("hardened", "every mechanism", features=_EVERY_FEATURE),
     Column(
         "off=slab",
@@ -169,6 +185,8 @@ STOCK_OF = {column.name: column.stock for column in COLUMNS}
 
 _KMALLOC = ("kmalloc-constant", "kmalloc-variable", "kmemdup")
 _UDP = ("udp", "udp-receive", "udp-round-trip")
+_DRIVER_WORK = (*_UDP, "tcp", "nvme", "dm-crypt")
+_LOADS = ("load-small", "load-driver", "load-large")
 _MODULES = ("module-bare", "module-idle")
 
 COMPARISONS = (
@@ -184,6 +202,9 @@ COMPARISONS = (
     Comparison("Confined protocols", ("can", "rds"), "caps-only", "cfi-only", 1.25),
     Comparison("Beside a confined module", ("mean",), "caps-only", "cfi-only", 1.02),
     Comparison("Dense metadata", ("dense-memory",), "caps-only", "cfi-only", 1.30),
+    Comparison("Far drivers", _DRIVER_WORK, "pic-only", "stock", 1.02),
+    Comparison("Their text", ("module-text",), "pic-only", "stock", 1.05),
+    Comparison("Loading them", _LOADS, "pic-only", "stock", 1.2),
     Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),
 )
 

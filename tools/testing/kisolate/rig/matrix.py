@@ -21,7 +21,7 @@ from .toolchain import CLANG, GCC, Toolchain, other_toolchain, selected_toolchai
 
 Shard = Callable[[Tally], object]
 
-_ALONE = ("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "only-caps")
+_ALONE = ("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "only-caps", "only-pic")
 
 
 def check(tally: Tally, only: Sequence[str] = ()) -> None:

@@ -20,6 +20,7 @@ struct row {
 /* Each list ends with an empty entry. */
 extern const struct row calibration_rows[], syscall_rows[], device_rows[];
 extern const struct row disk_rows[], protocol_rows[], kmalloc_rows[], memory_rows[];
+extern const struct row loading_rows[];
 
 /* A call that failed would be quick, and so must never be measured. */
 #define REQUIRE(condition) do {			\
@@ -39,6 +40,7 @@ void report(double sample);
 void measure(operation_fn operation);
 void measure_busy(operation_fn operation, unsigned int batch);
 void measure_beyond(operation_fn operation, operation_fn part, unsigned int batch);
+void measure_after(operation_fn operation, operation_fn preparation);
 void measure_waiting(operation_fn operation);
 void set_policy(int policy);
 

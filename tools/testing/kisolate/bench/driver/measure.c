@@ -19,6 +19,8 @@
 #define BATCH_INSTRUCTIONS 100000
 #define INSTRUCTIONS_PER_SPIN 2
 #define WAIT_ATTEMPTS (1000 * SAMPLES)
+#define SLOW_SAMPLES 11
+#define SETTLE_MICROSECONDS 50000
 #define CALIBRATION_LOOP 100000
 #define CALIBRATION_SAMPLES 11
 
@@ -104,6 +106,20 @@ void measure_beyond(operation_fn operation, operation_fn part, unsigned int batc
 	for (int i = 0; i < SAMPLES; i++)
 		report(cost(busy_instructions, operation, batch) -
 		       cost(busy_instructions, part, batch));
+}
+
+/* For a slow one, before each of which something else has to be done. */
+void measure_after(operation_fn operation, operation_fn preparation)
+{
+	start_idle_counter();
+	MARK(MARK_BEGIN);
+	for (int i = 0; i < SLOW_SAMPLES; i++) {
+		preparation();
+		usleep(SETTLE_MICROSECONDS);
+		report(cost(busy_instructions, operation, 1));
+	}
+	MARK(MARK_END);
+	printf("kbench: operations all %d\n", SLOW_SAMPLES);
 }
 
 /*
