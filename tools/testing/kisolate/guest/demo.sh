@@ -90,6 +90,29 @@ overflow_is_contained()
 	echo "it damaged $own of the module's own objects, and $core of the core kernel's"
 }
 
+text_of()
+{
+	awk -v module="$1" '$1 == module { print $6 }' /proc/modules
+}
+
+code_is_elsewhere_each_time()
+{
+	local first second
+
+	if ! grep -qx 'pic on' $KISOLATE/features; then
+		grep '^pic ' $KISOLATE/features
+		return
+	fi
+	modprobe kisolate_idle
+	first=$(text_of kisolate_idle)
+	rmmod kisolate_idle
+	modprobe kisolate_idle
+	second=$(text_of kisolate_idle)
+	[ "$first" != "$second" ] || fail "the module was loaded at $first twice"
+	echo "a code address from a module's last load: stale"
+	echo "the code was at $first, and is at $second"
+}
+
 heading "Linux $(uname -r) with kisolate, on a CPU without SMEP or SMAP"
 [ -d $KISOLATE ] || fail "this kernel was configured without KISOLATE"
 grep -v 'not built' $KISOLATE/features | sed 's/^/  /'
@@ -142,6 +165,11 @@ if is_built caps; then
 	show is_stopped "its double free" kisolate_host "DOUBLE_FREE planted"
 else
 	echo "  KISOLATE_CAPS is off in this configuration"
+fi
+if is_built pic; then
+	show code_is_elsewhere_each_time
+else
+	echo "  KISOLATE_PIC is off in this configuration"
 fi
 
 heading "The kernel carries on"
