@@ -57,7 +57,7 @@ static int redirect_pointer(const struct kisolate_reference *reference, void *co
 	struct elf64_rela *rela = reference->rela;
 
 	if (reference->crossing == KISOLATE_CROSSING_POINTER) {
-		entry = kisolate_find_entry(linker->survey, reference->key);
+		entry = kisolate_entry_for(linker->survey, reference->key);
 		if (WARN_ON_ONCE(!entry))
 			return -ENOEXEC;
 

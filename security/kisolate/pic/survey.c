@@ -191,7 +191,7 @@ int kisolate_survey(struct kisolate_survey *survey)
 	return err;
 }
 
-const struct kisolate_entry *kisolate_find_entry(const struct kisolate_survey *survey, u64 key)
+const struct kisolate_entry *kisolate_entry_for(const struct kisolate_survey *survey, u64 key)
 {
 	const struct kisolate_entry wanted = { key };
 

@@ -97,6 +97,6 @@ int kisolate_for_each_crossing(const struct kisolate_survey *survey,
 			       int (*visit)(const struct kisolate_reference *reference, void *context),
 			       void *context);
 
-const struct kisolate_entry *kisolate_find_entry(const struct kisolate_survey *survey, u64 key);
+const struct kisolate_entry *kisolate_entry_for(const struct kisolate_survey *survey, u64 key);
 
 #endif /* _KISOLATE_PIC_SURVEY_H */
