@@ -20,10 +20,14 @@ struct module {
 	size_t nr_names;
 };
 
+static enum kisolate_section_role role_of(const struct module *module, unsigned int section)
+{
+	return section < module->object.nr_sections ? module->roles[section] : KISOLATE_SECTION_DATA;
+}
+
 static bool is_far_text(const struct module *module, unsigned int section)
 {
-	return section < module->object.nr_sections &&
-	       module->roles[section] == KISOLATE_SECTION_FAR_TEXT;
+	return role_of(module, section) == KISOLATE_SECTION_FAR_TEXT;
 }
 
 static bool is_function(const Elf64_Sym *symbol)
@@ -95,9 +99,12 @@ static const char *distance_problem(const struct module *module, const struct re
 {
 	const unsigned char *code = section_bytes(&module->object, reference->section);
 	const size_t offset = reference->rela->r_offset;
+	const char *name = symbol_name(&module->object, reference->symbol);
 
-	if (is_far_text(module, reference->symbol->st_shndx) || kisolate_is_branch(code, offset) ||
-	    kisolate_is_paravirt_call(code, offset, symbol_name(&module->object, reference->symbol)))
+	if (is_far_text(module, reference->symbol->st_shndx))
+		return NULL;
+	if (ELF64_R_TYPE(reference->rela->r_info) != R_X86_64_PC64 &&
+	    (kisolate_is_branch(code, offset) || kisolate_is_paravirt_call(code, offset, name)))
 		return NULL;
 	return "by its distance from the code, which is not known (is this a prebuilt object?)";
 }
@@ -120,6 +127,7 @@ static const char *pointer_problem(const struct module *module, const struct ref
 static const char *find_problem(const struct module *module, const struct reference *reference)
 {
 	const enum kisolate_section_role role = module->roles[reference->section];
+	const enum kisolate_section_role target = role_of(module, reference->symbol->st_shndx);
 	const unsigned int type = ELF64_R_TYPE(reference->rela->r_info);
 
 	switch (type) {
@@ -130,7 +138,12 @@ static const char *find_problem(const struct module *module, const struct refere
 	case R_X86_64_PC64:
 		if (role == KISOLATE_SECTION_FAR_TEXT)
 			return distance_problem(module, reference);
-		break;
+		if (role != KISOLATE_SECTION_FAR_TABLE)
+			break;
+		if (type == R_X86_64_PC64 || target == KISOLATE_SECTION_FAR_TEXT ||
+		    target == KISOLATE_SECTION_NEAR_TEXT)
+			return NULL;
+		return "by a 32-bit distance, from a table that goes with the code";
 	case R_X86_64_32:
 	case R_X86_64_32S:
 	case R_X86_64_64:
@@ -139,8 +152,9 @@ static const char *find_problem(const struct module *module, const struct refere
 		return "by a relocation that the loader does not know (was it built with -fPIC?)";
 	}
 
-	if (!is_far_text(module, reference->symbol->st_shndx) || role == KISOLATE_SECTION_LIST ||
-	    role == KISOLATE_SECTION_FAR_TABLE)
+	if (target == KISOLATE_SECTION_FAR_TABLE)
+		return "by its address, but that is in a table that goes with the code";
+	if (target != KISOLATE_SECTION_FAR_TEXT || role == KISOLATE_SECTION_LIST)
 		return NULL;
 	return pointer_problem(module, reference,
 			       role == KISOLATE_SECTION_FAR_TEXT || type == R_X86_64_64);

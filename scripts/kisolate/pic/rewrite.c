@@ -13,15 +13,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "pic.h"
 #include "statements.h"
 
-#define RIP		"(%rip)"
 #define MAX_NESTING	64
 
 /* Sets of names. */
-static void *code_sections, *code_labels, *functions;
+static void *code_sections, *code_labels, *functions, *constants;
 
 /* The labels that are numbers, the last first. */
 static struct local_label {
@@ -31,7 +31,7 @@ static struct local_label {
 } *local_labels;
 
 /* Whether the current section holds code, and whether .previous would lead to one that does. */
-static struct {
+static struct section_state {
 	bool current, previous;
 } sections[MAX_NESTING] = { { true, true } }, *section = sections;
 
@@ -97,12 +97,51 @@ static void note_type(struct span operands)
 		add(&functions, name);
 }
 
+static bool is_number(struct span word)
+{
+	return isdigit((unsigned char)*word.start);
+}
+
+/* Whether a word that starts with a digit is like 1f or 2b. */
+static bool is_local_reference(struct span word)
+{
+	return word.start + strspn(word.start, "0123456789") + 1 == word.end &&
+	       strchr("bf", word.end[-1]);
+}
+
+/* A name for a plain number is no address, so with %rip it is a distance. */
+static void note_assignment(struct span name, struct span value)
+{
+	for (struct span word; word = next_word(&value), word.start != word.end;) {
+		if (is_number(word) ? is_local_reference(word) : !has(&constants, word))
+			return;
+	}
+	add(&constants, name);
+}
+
+/* Defining a macro changes no section. */
+static void note_macro(bool begins)
+{
+	static struct section_state saved, *outside;
+	static unsigned int depth;
+
+	if (begins && !depth++) {
+		outside = section;
+		saved = *section;
+		section->current = true;
+	} else if (!begins && depth && !--depth) {
+		section = outside;
+		*section = saved;
+	}
+}
+
 static void note_directive(struct span word, struct span operands)
 {
-	if (*word.start != '.')
+	if (*operands.start == '=') {
+		note_assignment(word, operands);
+	} else if (*word.start != '.') {
 		return;
-
-	if (span_is(word, ".pushsection")) {
+	} else if (span_is(word, ".pushsection")) {
 		if (++section == sections + MAX_NESTING)
 			errx(1, "sections are nested more than %d deep", MAX_NESTING - 1);
 		*section = section[-1];
@@ -115,8 +154,16 @@ static void note_directive(struct span word, struct span operands)
 		enter_section(span_is(word, ".text"));
 	} else if (span_is(word, ".previous")) {
 		enter_section(section->previous);
+	} else if (span_is(word, ".subsection")) {
+		enter_section(section->current);
+	} else if (span_is(word, ".macro") || span_is(word, ".endm")) {
+		note_macro(span_is(word, ".macro"));
 	} else if (span_is(word, ".type")) {
 		note_type(operands);
+	} else if (span_is(word, ".set") || span_is(word, ".equ")) {
+		const struct span name = next_word(&operands);
+
+		note_assignment(name, operands);
 	}
 }
 
@@ -124,19 +171,19 @@ static void note_label(struct span name)
 {
 	const struct local_label label = { name, section->current, local_labels };
 
-	if (isdigit((unsigned char)*name.start))
+	if (is_number(name))
 		local_labels = duplicate(&label, sizeof(label));
 	else if (section->current)
 		add(&code_labels, name);
 }
 
-/* Returns the label that a word such as 1f or 2b means, or NULL if it is a plain number. */
+/* Returns the label that a word such as 1f or 2b means, or NULL. */
 static const struct local_label *find_local_label(struct span word)
 {
-	const struct span name = { word.start, word.start + strspn(word.start, "0123456789") };
+	const struct span name = { word.start, word.end - 1 };
 	const struct local_label *after = NULL;
 
-	if (name.end + 1 != word.end || !strchr("bf", *name.end))
+	if (!is_local_reference(word))
 		return NULL;
 
 	for (const struct local_label *label = local_labels; label; label = label->before) {
@@ -159,10 +206,10 @@ static bool needs_rip(struct span mnemonic, struct span displacement)
 
 		if (word.start == word.end)
 			return !has_symbol;
-		if (*word.start == '%')
+		if (*word.start == '%' || has(&constants, word))
 			continue;
 
-		if (isdigit((unsigned char)*word.start)) {
+		if (is_number(word)) {
 			label = find_local_label(word);
 			if (label && label->in_code)
 				return true;
@@ -179,23 +226,45 @@ static bool needs_rip(struct span mnemonic, struct span displacement)
 	}
 }
 
+static const char *skip_blanks(const char *at)
+{
+	return at + strspn(at, " \t");
+}
+
+/* Returns the end of a (%rip) at @at, or NULL. _ASM_RIP() spells it "(% rip)". */
+static const char *skip_rip(const char *at)
+{
+	if (*at != '(')
+		return NULL;
+	at = skip_blanks(at + 1);
+	if (*at != '%')
+		return NULL;
+	at = skip_blanks(at + 1);
+	if (strncasecmp(at, "rip", strlen("rip")))
+		return NULL;
+	at = skip_blanks(at + strlen("rip"));
+	return *at == ')' ? at + 1 : NULL;
+}
+
 static void rewrite_operands(struct span mnemonic, struct span operands)
 {
 	const char *operand = operands.start;
 	int depth = 0;
 
-	if (*mnemonic.start == '.' && !span_is(mnemonic, ".irp"))
+	if (*mnemonic.start == '.' && !span_is(mnemonic, ".irp") && !span_is(mnemonic, ".macro"))
 		return;
 
 	for (const char *at = operands.start; at < operands.end; at++) {
+		const char *behind = skip_rip(at);
+
 		if (*at == ',' && !depth)
 			operand = at + 1;
 		depth += (*at == '(') - (*at == ')');
 
-		if (strncmp(at, RIP, strlen(RIP)) || needs_rip(mnemonic, (struct span){ operand, at }))
+		if (!behind || needs_rip(mnemonic, (struct span){ operand, at }))
 			continue;
 		fwrite(printed, 1, at - printed, stdout);
-		printed = at + strlen(RIP);
+		printed = behind;
 	}
 }
 

@@ -56,6 +56,13 @@ static const char *skip_string(const char *at)
 	return at + (*at == '"');
 }
 
+/* The closing quote is optional. */
+static const char *skip_character(const char *at)
+{
+	at += 2 + (at[1] == '\\' && at[2]);
+	return at + (*at == '\'');
+}
+
 /* Only a directive's strings are text. */
 static const char *find_end(const char *at, bool is_directive)
 {
@@ -65,7 +72,7 @@ static const char *find_end(const char *at, bool is_directive)
 		if (*at == '"')
 			at = skip_string(at);
 		else if (*at == '\'' && at[1] && at[1] != '\n')
-			at += 2;
+			at = skip_character(at);
 		else if (skip_comment(at) == at)
 			at++;
 		else if (at[1] == '*')
