@@ -141,6 +141,10 @@ SYM_START(__kisolate_return, SYM_L_GLOBAL, SYM_F_ALIGN)
 	jnz	.Lallow
 
 	popq	%rcx
+#ifdef CONFIG_KISOLATE_PIC
+	/* Never taken. It shows objtool that both ways in have the same state. */
+	jnz	.Lfar_function
+#endif
 SYM_INNER_LABEL(__kisolate_return_trap, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
 	ud1	%r11d, %ecx
@@ -153,7 +157,7 @@ SYM_INNER_LABEL(__kisolate_return_trap, SYM_L_GLOBAL)
 #ifdef CONFIG_KISOLATE_PIC
 /* The same for a function in far text, whose address is in %r10. */
 SYM_INNER_LABEL(__kisolate_far_return, SYM_L_GLOBAL)
-	UNWIND_HINT_FUNC
+.Lfar_function:
 	ANNOTATE_NOENDBR
 #ifdef CONFIG_CALL_THUNKS
 	cmpl	$-CONFIG_FUNCTION_PADDING_BYTES, %r11d
