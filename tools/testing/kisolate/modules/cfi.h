@@ -28,10 +28,10 @@ void cfi_return_helper_unmapped(bool planted);
 /* Of the right prototype, but its address is not taken. */
 void cfi_sealed(void);
 
-/* In assembly. The first lands once, whether entered at 0 or at cfi_middle_offset. */
+/* In assembly. The first lands once, whether entered at its start or in its middle. */
 void cfi_two_entries(void);
-extern const int cfi_middle_offset;
-extern const u32 cfi_sealed_address;
+void *cfi_middle_address(void);
+void *cfi_sealed_address(void);
 void cfi_hop_asm(void);
 void cfi_hop_helper(void);
 

@@ -31,12 +31,12 @@ void cfi_call_prototype(bool planted)
 
 void cfi_call_middle(bool planted)
 {
-	call((void *)cfi_two_entries + (planted ? cfi_middle_offset : 0));
+	call(planted ? cfi_middle_address() : (void *)cfi_two_entries);
 }
 
 void cfi_call_sealed(bool planted)
 {
-	call(planted ? (void *)(long)(s32)cfi_sealed_address : (void *)land);
+	call(planted ? cfi_sealed_address() : (void *)land);
 }
 
 void cfi_call_null(bool planted)

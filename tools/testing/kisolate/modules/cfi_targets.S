@@ -10,12 +10,19 @@ SYM_TYPED_FUNC_START(cfi_two_entries)
 	RET
 SYM_FUNC_END(cfi_two_entries)
 
-	.section .rodata
-	.balign 4
-SYM_DATA(cfi_middle_offset, .long .Lmiddle - cfi_two_entries)
-
-/* With 2^32 added, objtool does not see that this is the function's address. */
-SYM_DATA_START(cfi_sealed_address)
-	.reloc	., R_X86_64_32, cfi_sealed + 0x100000000
+/* By way of the byte behind @target, so that objtool sees no address being taken. */
+.macro return_address_of target
+	.byte	0x48, 0x8d, 0x05	/* leaq target + 1(%rip), %rax */
+	.reloc	., R_X86_64_PC32, \target + 1 - 4
 	.long	0
-SYM_DATA_END(cfi_sealed_address)
+	decq	%rax
+	RET
+.endm
+
+SYM_FUNC_START(cfi_middle_address)
+	return_address_of .Lmiddle
+SYM_FUNC_END(cfi_middle_address)
+
+SYM_FUNC_START(cfi_sealed_address)
+	return_address_of cfi_sealed
+SYM_FUNC_END(cfi_sealed_address)
