@@ -2,8 +2,8 @@
 """Lists the branches of a kernel that have no ret2usr guard, or no CFI check.
 
 Reading: elf, image, disassembly, tables, branches, origins, exemptions, and for
-a booted kernel snapshot and booted.
-ret2usr: guards, classes, survey, printing. CFI: cfi, cfi_classes, cfi_printing.
+a booted kernel snapshot, jumps and booted.
+ret2usr: guards, classes, survey, printing. CFI: returns, cfi, cfi_classes, cfi_printing.
 """
 
 

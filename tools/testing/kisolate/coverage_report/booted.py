@@ -8,6 +8,7 @@ from typing import NamedTuple
 from . import InputError
 from .elf import Elf, Section
 from .image import Image
+from .jumps import Jumps
 from .snapshot import Snapshot
 
 
@@ -16,6 +17,7 @@ class Booted(NamedTuple):
 
     image: Image
     original: Path
+    jumps: Jumps
 
 
 def _staying(elf: Elf, freed: range) -> Iterator[Section]:
@@ -34,7 +36,7 @@ def _copy(elf: Elf, places: dict[str, int], snapshot: Snapshot, scratch: Path) -
             data[section.offset : section.offset + section.size] = code
     copy = scratch / elf.path.name
     copy.write_bytes(data)
-    return Booted(Image(copy, places), elf.path)
+    return Booted(Image(copy, places), elf.path, Jumps(snapshot))
 
 
 def booted_images(files: list[Path], directory: Path, scratch: Path) -> Iterator[Booted]:
@@ -42,9 +44,9 @@ def booted_images(files: list[Path], directory: Path, scratch: Path) -> Iterator
     vmlinux, *modules = files
     elf = Elf(vmlinux)
     symbols = {symbol.name: symbol.value for symbol in elf.symbols}
-    if "level3_kernel_pgt" not in symbols:
+    if "init_top_pgt" not in symbols:
         raise InputError(f"{vmlinux} is no kernel")
-    snapshot = Snapshot(directory, symbols["level3_kernel_pgt"])
+    snapshot = Snapshot(directory, symbols)
 
     init = range(symbols["__init_begin"], symbols["__init_end"])
     yield _copy(elf, {s.name: s.address for s in _staying(elf, init)}, snapshot, scratch)

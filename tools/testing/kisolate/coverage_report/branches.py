@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from .disassembly import Instruction, direct_target
 from .image import Image
+from .jumps import Jumps, Thunk
 
 # Room for the longest two guards that one branch can have.
-_LOOK_BACK = 10
+_LOOK_BACK = 11
 _RETURN_THUNK = re.compile(r"(__x86|srso|srso_alias|retbleed|its|call_depth)_return_thunk")
 _INDIRECT_THUNK = re.compile(r"__x86_indirect_(?:\w+_)?thunk_(r\w\w?)")
 _NEAR = re.compile(r"(ret|call)[wlq]?|j[a-z]+|loop[a-z]*")
@@ -36,6 +37,9 @@ class Branch(NamedTuple):
     def __str__(self) -> str:
         return f"{self.instruction.mnemonic} {self.thunk}" if self.thunk else str(self.instruction)
 
+    def spelled_before(self) -> str:
+        return "; ".join(map(str, self.before))
+
 
 @dataclass
 class Scan:
@@ -47,18 +51,13 @@ class Scan:
     sources: dict[int, list[int]] = field(default_factory=dict)
 
 
-class _Thunk(NamedTuple):
-    name: str
-    register: str | None  # None for a return thunk
-
-
-def _thunks(image: Image) -> dict[int, _Thunk]:
+def _thunks(image: Image) -> dict[int, Thunk]:
     thunks = {}
     for name, labels in image.labels.items():
         if _RETURN_THUNK.fullmatch(name):
-            thunks[labels[0].address] = _Thunk(name, None)
+            thunks[labels[0].address] = Thunk(name, None)
         elif match := _INDIRECT_THUNK.fullmatch(name):
-            thunks[labels[0].address] = _Thunk(name, f"%{match[1]}")
+            thunks[labels[0].address] = Thunk(name, f"%{match[1]}")
     return thunks
 
 
@@ -70,8 +69,19 @@ def _kind_of(mnemonic: str) -> Kind | None:
     return None
 
 
-def scan(image: Image, instructions: Iterable[Instruction], kernel: Image | None = None) -> Scan:
-    """A module that has been loaded branches to the thunks of @kernel."""
+def destination(image: Image, branch: Instruction, jumps: Jumps | None) -> int | Thunk:
+    """Where a direct branch ends up, behind any stub or entry."""
+    target = direct_target(image, branch)
+    return jumps.follow(target) if jumps and not image.segment_at(target) else target
+
+
+def scan(
+    image: Image,
+    instructions: Iterable[Instruction],
+    kernel: Image | None = None,
+    jumps: Jumps | None = None,
+) -> Scan:
+    """A module that has been loaded branches to the thunks of @kernel, or through @jumps."""
     found = Scan()
     thunks = _thunks(kernel or image)
     kinds: dict[str, Kind | None] = {}
@@ -91,12 +101,13 @@ def scan(image: Image, instructions: Iterable[Instruction], kernel: Image | None
         elif kind in (Kind.RETURN, Kind.FAR) or operands.startswith("*"):
             register = operands[1:] if re.fullmatch(r"\*%r\w+", operands) else None
             found.branches.append(Branch(kind, instruction, register, None, tuple(before)))
-        elif thunk := thunks.get(target := direct_target(image, instruction)):
-            kind = kind if thunk.register else Kind.RETURN
-            found.branches.append(
-                Branch(kind, instruction, thunk.register, thunk.name, tuple(before))
-            )
         else:
-            found.sources.setdefault(target, []).append(address)
+            target = destination(image, instruction, jumps)
+            if isinstance(target, int) and target not in thunks:
+                found.sources.setdefault(target, []).append(address)
+            else:
+                name, register = thunks[target] if isinstance(target, int) else target
+                kind = kind if register else Kind.RETURN
+                found.branches.append(Branch(kind, instruction, register, name, tuple(before)))
         before.append(instruction)
     return found

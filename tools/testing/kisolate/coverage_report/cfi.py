@@ -2,11 +2,7 @@
 """Which calls and returns of a booted kernel have a CFI check, and what those allow.
 
 call:    mov $-TAG,%r10d; add -15(%r11),%r10d; je 1f; ud2; 1: CALL *%r11
-return:  mov (%rsp),%r11; [bts]; add -4(%r11),%r11d; sub $SELF,%r11d; jne __kisolate_return; RET
-
-An assembly helper keeps %r11, and goes on to the check above if this one fails:
-
-return:  push; mov 8(%rsp),%r11; add; sub $SELF-16,%r11d; cmp $16,%r11d; pop; ja; [ret2usr] RET
+return:  see returns.py
 """
 
 import re
@@ -21,27 +17,19 @@ from .booted import Booted
 from .branches import Branch, Kind, scan
 from .cfi_classes import CLASSES, classify
 from .classes import Evidence
-from .disassembly import Instruction, direct_target, disassemble
+from .disassembly import disassemble
 from .exemptions import ExemptionList
 from .image import Image
 from .origins import Origins
+from .returns import SLOW_PATH, checked_function
 from .survey import Finding
 from .tables import Tables
 
 _PREAMBLE, _MOV_EAX, _NOP = 16, 0xB8, b"\x90"
 _TAG_CHECK = re.compile(r"mov \$(0x\w+),%r10d; add -0xf\(%r11\),%r10d; je \w+; ud2(; lfence)?$")
-_CALLER_CHECK = re.compile(
-    r"mov \(%rsp\),%r11; (?:bts? \$0x3f,%r11; )?add -0x4\(%r11\),%r11d;"
-    r" sub \$(0x\w+),%r11d; jne \w+$"
-)
-_KEEPING_CHECK = re.compile(
-    r"mov 0x8\(%rsp\),%r11; add -0x4\(%r11\),%r11d; sub \$(0x\w+),%r11d; cmp \$0x10,%r11d;"
-    r" pop %r11; ja \w+(?:; cmpq \$0x0,\(%rsp\); j\w+ \w+)?$"
-)
 _MARK = re.compile(r"nopl 0x6966636e\(%rax\)(; lfence)?$")
 # Their RET or JMP is the second half of a branch that is counted where it begins.
 _THUNK_OBJECTS = ("arch/x86/lib/retpoline.o", "security/kisolate/cfi/thunk.o")
-_KERNEL_HALF = 0xFFFF_FFFF_0000_0000
 
 
 class Targets(NamedTuple):
@@ -52,10 +40,6 @@ class Targets(NamedTuple):
     @classmethod
     def of(cls, sizes: Sequence[int]) -> "Targets":
         return cls(len(sizes), statistics.fmean(sizes) if sizes else 0, max(sizes, default=0))
-
-
-def _spelled(instructions: Sequence[Instruction]) -> str:
-    return "; ".join(map(str, instructions))
 
 
 def _tags(image: Image) -> dict[int, int]:
@@ -90,7 +74,7 @@ class CfiSurvey:
     @property
     def _slow_path(self) -> int | None:
         """None in a kernel that is built without return checks."""
-        labels = self._kernel.labels.get("__kisolate_return") if self._kernel else None
+        labels = self._kernel.labels.get(SLOW_PATH) if self._kernel else None
         return labels[0].address if labels else None
 
     def add(self, booted: Booted, build: Path, exemptions: ExemptionList) -> None:
@@ -100,7 +84,7 @@ class CfiSurvey:
         name = str(booted.original.relative_to(build))
         self.files.append(name)
         self._tags |= _tags(image)
-        code = scan(image, disassemble(image), self._kernel)
+        code = scan(image, disassemble(image), self._kernel, booted.jumps)
         self._direct_calls.update({target: len(sites) for target, sites in code.sources.items()})
         origins, tables = Origins(image, build, booted.original), Tables(image)
 
@@ -113,10 +97,10 @@ class CfiSurvey:
                 self.in_thunks += 1
                 continue
             self.found[branch.kind] += 1
-            if self._is_checked(image, branch):
+            if self._is_checked(booted, branch):
                 self.guarded[branch.kind] += 1
                 continue
-            marked = bool(_MARK.search(_spelled(branch.before)))
+            marked = bool(_MARK.search(branch.spelled_before()))
             self._marked_calls += marked
             site = Evidence(branch, origin, image, tables, exemptions)
             known = classify(site, nocfi=marked or not self._slow_path)
@@ -124,21 +108,18 @@ class CfiSurvey:
             findings = self.classes[known.name] if known else self.unexplained
             findings.append(Finding(name, place, branch.kind, str(branch), source, "no check"))
 
-    def _is_checked(self, image: Image, branch: Branch) -> bool:
-        before = _spelled(branch.before)
+    def _is_checked(self, booted: Booted, branch: Branch) -> bool:
         if branch.kind is not Kind.RETURN:
-            check = _TAG_CHECK.search(before) if branch.register == "%r11" else None
+            check = (
+                _TAG_CHECK.search(branch.spelled_before()) if branch.register == "%r11" else None
+            )
             if check:
                 self._checked_calls[-int(check[1], 16) % 2**32] += 1
             return bool(check)
 
-        if check := _KEEPING_CHECK.search(before):
-            function = _KERNEL_HALF | int(check[1], 16) + _PREAMBLE
-        elif (check := _CALLER_CHECK.search(before)) and (
-            direct_target(image, branch.before[-1]) == self._slow_path
-        ):
-            function = _KERNEL_HALF | int(check[1], 16)
-        else:
+        image = booted.image
+        function = checked_function(booted, self._kernel or image, branch)
+        if function is None:
             return False
         if image.label_before(function).address == function:
             self._returning.add(function)

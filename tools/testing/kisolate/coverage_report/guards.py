@@ -10,6 +10,8 @@ Where CFI checks the same branch, the two share a trap:
 
 return:  mov (%rsp),%r11; bt $63,%r11; add -4(%r11),%r11d; sub; jne; RETURN
 call:    test %r11,%r11; jo 1f; mov; add; je 2f; 1: ud2; 2: CALL *%r11
+
+In position-independent text, that return has a lea into %r10 before its sub.
 """
 
 import re
@@ -25,7 +27,7 @@ from .tables import Tables
 _RETURN_TRAP = bytes.fromhex("0fb9c8")
 _TRAP_MARK = {Kind.CALL: "%edx", Kind.JUMP: "%ebx"}
 _KCFI_CHECK = ["mov", "add", "je", "ud2"]
-_CALLER_CHECK = ["mov", "bt", "add", "sub", "jne"]
+_CALLER_CHECKS = (["mov", "bt", "add", "sub", "jne"], ["mov", "bt", "add", "lea", "sub", "jne"])
 _CALLER_OPERANDS = ["(%rsp),%r11", "$0x3f,%r11", "-0x4(%r11),%r11d"]
 _UNCHECKED_MARK = "nopl 0x6966636e(%rax)"
 _LOAD_TRAP = re.compile(r"(-?0x[0-9a-f]+)?\((%r\w+)\),%esi")
@@ -76,8 +78,10 @@ class Guards:
         return sorted(self._tables.guards - self._met)
 
     def _return_flaw(self, branch: Branch) -> Flaw | None:
-        shared = branch.before[-len(_CALLER_CHECK) :]
-        if _mnemonics(shared) == _CALLER_CHECK:
+        for check in _CALLER_CHECKS:
+            shared = branch.before[-len(check) :]
+            if _mnemonics(shared) != check:
+                continue
             self._met.add(shared[1].address)
             if [instruction.operands for instruction in shared[:3]] != _CALLER_OPERANDS:
                 return Flaw.WRONG_REGISTER
