@@ -14,11 +14,17 @@ enabled() {
 	grep -q "^CONFIG_$1=y" "$config"
 }
 
+is_for_modules() {
+	[ "$1" = KISOLATE_SLAB ] || [ "$1" = KISOLATE_CAPS ] || [ "$1" = KISOLATE_PIC ]
+}
+
 cause() {
 	if ! enabled X86_64; then
 		echo "kisolate is for x86-64 only (CONFIG_64BIT)"
-	elif { [ "$1" = KISOLATE_SLAB ] || [ "$1" = KISOLATE_CAPS ]; } && ! enabled MODULES; then
+	elif is_for_modules "$1" && ! enabled MODULES; then
 		echo "it needs CONFIG_MODULES=y"
+	elif [ "$1" = KISOLATE_PIC ] && ! enabled LTO; then
+		echo "with CONFIG_CFI_CLANG, it needs 16-byte function alignment"
 	elif [ "$1" = KISOLATE_SLAB ]; then
 		echo "it cannot be combined with CONFIG_SLUB_TINY"
 	elif [ "$1" = KISOLATE_CAPS ] && ! enabled SMP; then

@@ -113,6 +113,26 @@ def stores_flags(compiler):
     return ask_kbuild(compiler, CAPS, _objtree(compiler), "$(KISOLATE_STORES_CFLAGS)")
 
 
+@functools.cache
+def host_tool(name, directory):
+    """The gate tool or far-text, from the sources in a directory. Kept while those stay."""
+    sources = sorted([*(SCRIPTS / directory).glob("*.[ch]"), *(SCRIPTS / "elf").glob("*.[ch]")])
+    shared = [*sorted(REPO.glob("include/kisolate/*.h")), *sorted(REPO.glob("security/*/*/*.h"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in (*sources, *shared)))
+    tool = _objtree(GCC) / f"{name}-{digest.hexdigest()[:12]}"
+    with locked(tool.parent):
+        if not tool.exists():
+            tool.parent.mkdir(parents=True, exist_ok=True)
+            draft = tool.with_suffix(".draft")
+            run(["gcc", "-Wall", "-Werror", "-o", draft, *(s for s in sources if s.suffix == ".c")])
+            draft.replace(tool)
+    return tool
+
+
+def far_text():
+    return host_tool("far-text", "pic")
+
+
 @dataclass(frozen=True)
 class Build:
     """One way to compile. @thunks stands for retpolines, return thunks, SLS, IBT and fentry."""

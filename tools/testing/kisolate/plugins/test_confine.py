@@ -15,7 +15,7 @@ from coverage_report.elf import Elf
 from rig.paths import REPO
 
 from .commands import attempt, failed, run, succeeded
-from .compilers import CASES, COMPILERS, SCRIPTS, main_plugin, stores_plugin
+from .compilers import CASES, COMPILERS, far_text, host_tool, main_plugin, stores_plugin
 from .listing import disassemble
 
 CONTRACTS = """
@@ -121,16 +121,15 @@ class Module:
 
 @pytest.fixture(scope="module")
 def overrides(tmp_path_factory):
-    """Make variables for the gate tool, and for contracts that need few headers."""
-    directory = tmp_path_factory.mktemp("gates")
-    tool, caps = directory / "gates", directory / "caps"
-    run(["gcc", "-Wall", "-Werror", "-o", tool, *(SCRIPTS / "caps").glob("*.c")])
+    """Make variables for the tools, and for contracts that need few headers."""
+    caps = tmp_path_factory.mktemp("gates") / "caps"
     shutil.copytree(REPO / "security/kisolate/caps", caps)
     shutil.copy(CASES / "frame.h", caps)
     real = (caps / "contracts/kernel.h").read_text()
     switch = re.search(r"\w*IMPORT\(kisolate_principal_switch, \(.*?\)", real)[0]
     (caps / "contracts/all.h").write_text(f"{CONTRACTS}{switch});\n")
-    return [f"kisolate-gate-tool={tool}", f"kisolate-caps={caps}", "objtool=true"]
+    tools = [f"kisolate-gate-tool={host_tool('gates', 'caps')}", f"kisolate-far-tool={far_text()}"]
+    return [*tools, f"kisolate-caps={caps}", "objtool=true"]
 
 
 @pytest.fixture(scope="module", params=COMPILERS, ids=lambda compiler: compiler.name)

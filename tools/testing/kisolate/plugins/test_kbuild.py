@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which objects Kbuild gives to the plugin, and what it does when the plugin cannot work."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from .commands import failed, succeeded
@@ -11,7 +13,8 @@ GUARD_RET = "-DKISOLATE_GUARD_RET"
 
 KBUILD = """
 obj-y += plain.o spared.o chosen.o assembly.o spared_assembly.o
-obj-m += module.o no_guards.o no_slab.o e1000.o
+obj-m += module.o no_guards.o no_slab.o e1000.o near.o far_assembly.o
+KISOLATE_PIC_near.o := n
 KISOLATE_RET2USR_spared.o := n
 KISOLATE_RET2USR_spared_assembly.o := n
 KISOLATE_RET2USR_chosen.o := y
@@ -23,13 +26,14 @@ KISOLATE_CFI_RETURNS_spared_assembly.o := y
 """
 SOURCES = (
     "plain.c spared.c chosen.c assembly.S spared_assembly.S module.c no_guards.c no_slab.c e1000.c"
+    " near.c far_assembly.S"
 )
 
 
 @pytest.fixture(scope="module")
 def probes(tree):
     """Two directories in the tree, the second of which opts out as a whole."""
-    opt_out = "".join(f"KISOLATE_{name} := n\n" for name in ("RET2USR", *CFI, "SLAB"))
+    opt_out = "".join(f"KISOLATE_{name} := n\n" for name in ("RET2USR", *CFI, "SLAB", "PIC"))
     for name, kbuild in (("probe", KBUILD), ("spared_probe", KBUILD + opt_out)):
         directory = tree.source / name
         directory.mkdir()
@@ -52,6 +56,16 @@ def flags_of(configured, probes, compiler):
 def test_fragment_turns_everything_on(configured, compiler):
     tree, _ = configured(compiler)
     assert tree.enabled() >= EVERYTHING
+
+
+@contextmanager
+def changed(source):
+    original = source.rename(source.with_name("original"))
+    try:
+        source.write_text(original.read_text() + "\n")
+        yield
+    finally:
+        original.replace(source)
 
 
 def plugin_in(flags):
@@ -90,9 +104,10 @@ def test_opt_outs(flags_of, directory, name, guarded):
 @pytest.mark.parametrize(
     ("directory", "name", "features"),
     [
-        ("probe", "module.o", "RET2USR TAGS CFI CFI_RETURNS SLAB"),
-        ("probe", "no_guards.o", "TAGS CFI_RETURNS SLAB"),
-        ("probe", "no_slab.o", "RET2USR TAGS CFI CFI_RETURNS"),
+        ("probe", "module.o", "RET2USR TAGS CFI CFI_RETURNS SLAB PIC"),
+        ("probe", "no_guards.o", "TAGS CFI_RETURNS SLAB PIC"),
+        ("probe", "no_slab.o", "RET2USR TAGS CFI CFI_RETURNS PIC"),
+        ("probe", "near.o", "RET2USR TAGS CFI CFI_RETURNS SLAB"),
         ("spared_probe", "module.o", "TAGS"),
     ],
 )
@@ -106,7 +121,8 @@ def test_a_modules_note_claims_only_what_it_got(flags_of, directory, name, featu
     [
         ("probe", "plain.o", "ret2usr+tags+marks+calls+returns+origins"),
         ("probe", "spared.o", "tags+marks+calls+origins"),
-        ("probe", "no_guards.o", "tags+marks+returns+origins"),
+        ("probe", "no_guards.o", "tags+marks+far+returns+origins"),
+        ("probe", "near.o", "ret2usr+tags+marks+calls+returns+origins"),
         ("spared_probe", "plain.o", "tags+marks+origins"),
         ("arch/x86/entry/vdso", "vclock_gettime.o", ""),
         ("drivers/firmware/efi/libstub", "mem.o", ""),
@@ -119,15 +135,53 @@ def test_cfi_opt_outs_keep_the_tags(flags_of, directory, name, parts):
 @pytest.mark.parametrize(
     ("directory", "name", "parts"),
     [
-        ("probe", "e1000.o", "ret2usr+tags+marks+calls+returns"),
+        ("probe", "e1000.o", "ret2usr+tags+marks+far+calls+returns"),
         ("spared_probe", "e1000.o", "tags+marks+calls+returns"),
-        ("probe", "module.o", "ret2usr+tags+marks+calls+returns+origins"),
+        ("probe", "module.o", "ret2usr+tags+marks+far+calls+returns+origins"),
     ],
 )
 def test_a_confined_module_checks_stores_and_keeps_cfi(flags_of, directory, name, parts):
     flags = flags_of(directory, name)
     assert emitted(flags) == parts
     assert any("/stores_" in flag for flag in flags) == (name == "e1000.o")
+
+
+@pytest.mark.parametrize(
+    ("directory", "name", "stop"),
+    [
+        ("probe", "module.o", "-S"),
+        ("probe", "far_assembly.o", "-E"),
+        ("probe", "near.o", "-c"),
+        ("probe", "plain.o", "-c"),
+        ("probe", "assembly.o", "-c"),
+        ("spared_probe", "module.o", "-c"),
+        ("spared_probe", "far_assembly.o", "-c"),
+    ],
+)
+def test_only_modules_go_through_the_filter(flags_of, directory, name, stop):
+    flags = flags_of(directory, name)
+    assert flags[-4] == stop
+    assert ("-DKISOLATE_FAR" in flags) == (stop == "-E")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "scripts/kisolate/pic/rewrite.c",
+        "scripts/kisolate/elf/object.h",
+        "security/kisolate/pic/sections.h",
+    ],
+)
+def test_a_change_to_far_text_changes_the_command_lines(tree, name):
+    def commands():
+        steps = ("$(call kisolate-assemble,case.o)", "$(kisolate-check-far)")
+        module = "$(eval part-of-module := y)"
+        return [ask_kbuild(GCC, ("PIC",), ".", module + step, tree.source) for step in steps]
+
+    before = commands()
+    with changed(tree.source / name):
+        assert all(old != new for old, new in zip(before, commands(), strict=True))
+    assert commands() == before
 
 
 @pytest.mark.parametrize(
@@ -181,14 +235,9 @@ def test_a_plugin_change_changes_the_command_line(tree, compiler, flags_of, name
         return plugin_in(ask_kbuild(compiler, RET2USR, ".", "$(_c_flags)", tree.source))
 
     assert plugin_now() == plugin_in(flags_of("probe", "plain.o"))
-    source = tree.source / name.format(compiler.plugin_sources)
-    original = source.rename(source.with_name("original"))
-    try:
-        source.write_text(original.read_text() + "\n")
-        changed = plugin_now()
-    finally:
-        original.replace(source)
-    assert changed not in (None, plugin_now())
+    with changed(tree.source / name.format(compiler.plugin_sources)):
+        other = plugin_now()
+    assert other not in (None, plugin_now())
 
 
 def test_an_external_module_needs_the_kernels_compiler(configured, compiler, tmp_path):

@@ -56,7 +56,7 @@ def test_fragment_merges_with_hardening(tree, order):
 @pytest.mark.parametrize(
     ("compiler", "lines", "symbols", "cause"),
     [
-        (GCC, ["CONFIG_MODULES=n"], "KISOLATE_SLAB KISOLATE_CAPS", "CONFIG_MODULES"),
+        (GCC, ["CONFIG_MODULES=n"], "KISOLATE_SLAB KISOLATE_CAPS KISOLATE_PIC", "CONFIG_MODULES"),
         (GCC, ["CONFIG_EXPERT=y", "CONFIG_SLUB_TINY=y"], "KISOLATE_SLAB", "CONFIG_SLUB_TINY"),
         (
             GCC,
@@ -67,7 +67,7 @@ def test_fragment_merges_with_hardening(tree, order):
         (GCC, ["CONFIG_SMP=n"], "KISOLATE_CAPS", "CONFIG_SMP"),
         (GCC, ["CONFIG_UNWINDER_FRAME_POINTER=y"], "KISOLATE_CAPS", "CONFIG_UNWINDER_ORC"),
         (GCC, ["CONFIG_64BIT=n"], "KISOLATE", "x86-64"),
-        (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "KISOLATE_RET2USR KISOLATE_CAPS", "LTO"),
+        (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "KISOLATE_RET2USR KISOLATE_CAPS KISOLATE_PIC", "LTO"),
     ],
     ids=["no-modules", "slub-tiny", "static-ftrace", "no-smp", "frame-pointers", "32-bit", "lto"],
 )
@@ -77,6 +77,14 @@ def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbols, cause
     complaints = dict(re.findall(r"CONFIG_(\w+) is not on: (.*)", output))
     for symbol in symbols.split():
         assert cause in complaints[symbol]
+
+
+def test_pic_alone_needs_no_plugin(tree):
+    others = EVERYTHING - {"KISOLATE", "KISOLATE_PIC"}
+    lines = ("CONFIG_KISOLATE=y", "CONFIG_KISOLATE_PIC=y", *(f"CONFIG_{s}=n" for s in others))
+    tree.seed(*BASE_CONFIG, *lines)
+    succeeded(tree.make("olddefconfig"))
+    assert tree.enabled() & {*EVERYTHING, "KISOLATE_PLUGIN"} == {"KISOLATE", "KISOLATE_PIC"}
 
 
 @pytest.mark.parametrize("compiler", COMPILERS, ids=lambda compiler: compiler.name)

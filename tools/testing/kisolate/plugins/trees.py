@@ -21,6 +21,7 @@ EVERYTHING = {
     "KISOLATE_CFI_RETURNS",
     "KISOLATE_SLAB",
     "KISOLATE_CAPS",
+    "KISOLATE_PIC",
 }
 BASE_CONFIG = ("CONFIG_64BIT=y", "CONFIG_MODULES=y", "CONFIG_SMP=y")
 
@@ -57,4 +58,6 @@ class Tree:
         command = ["make", "-rRn", "-f", self.source / "scripts/Makefile.build", f"obj={directory}"]
         command += ["need-builtin=1", "--assume-old=tools/objtool/objtool", target]
         output = succeeded(attempt(command, env=environment, cwd=self.output))
-        return shlex.split(re.search(rf"[^;\n]* -c -o {target} \S+", output)[0])
+        # A position-independent object is assembled by a later command.
+        result = rf"(-c -o {target}|-[SE] -o {target.removesuffix('.o')}\.s)"
+        return shlex.split(re.search(rf"[^;\n]* {result} \S+", output)[0])
