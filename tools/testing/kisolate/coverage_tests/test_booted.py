@@ -11,7 +11,7 @@ from coverage_report.elf import Elf
 KERNEL_MAP = 0xFFFF_FFFF_8000_0000
 TEXT, TABLES = 0x20_0000, 0x1000
 LAYOUT = f"""
-    level3_kernel_pgt = {KERNEL_MAP + TABLES:#x};
+    init_top_pgt = {KERNEL_MAP + TABLES:#x};
     SECTIONS {{
         .text {KERNEL_MAP + TEXT:#x} : {{ *(.text) }}
         __init_begin = .; .exit.text : {{ *(.exit.text) }} __init_end = .;
@@ -68,8 +68,9 @@ def report(tmp_path, capsys):
         (text,) = [section for section in elf.sections if section.name == ".text"]
         symbols = {symbol.name: symbol.value - KERNEL_MAP for symbol in elf.symbols}
         writes = [
-            (TABLES + 510 * 8, (2 * TABLES | 0x1).to_bytes(8, "little")),
-            (2 * TABLES + 8, (TEXT | 0x81).to_bytes(8, "little")),
+            (TABLES + 511 * 8, (2 * TABLES | 0x1).to_bytes(8, "little")),
+            (2 * TABLES + 510 * 8, (3 * TABLES | 0x1).to_bytes(8, "little")),
+            (3 * TABLES + 8, (TEXT | 0x81).to_bytes(8, "little")),
             (TEXT, elf.content(text)),
             *((symbols[name] + offset, data) for name, offset, data in patches),
         ]
@@ -127,6 +128,15 @@ def test_the_check_of_an_assembly_helper_counts(report):
         cmp $16,%r11d; pop %r11; ja 1f; ret; 1: nop"""
     assert report(CODE + function("helper", 0, helper))["branches"]["return"]["guarded"] == 7
     assert report(CODE + function("helper", 0, helper.replace("$16", "$99")))["unexplained"]
+
+
+def test_a_helpers_return_to_far_text_counts(report):
+    helper = """push %rax; push %rcx; mov 16(%rsp),%rax; cmp $-0x80000000,%rax; jge 1f
+        movslq -4(%rax),%rcx
+        .byte 0x81, 0x7c, 0x08, 11; .reloc ., R_X86_64_32, helper + 0x100000000; .long 0
+        jne 1f; pop %rcx; pop %rax; cmpq $0,(%rsp); jl 1f; ret; 1: nop"""
+    assert report(CODE + function("helper", 0, helper))["branches"]["return"]["guarded"] == 7
+    assert report(CODE + function("helper", 0, helper.replace("jne 1f", "nop")))["unexplained"]
 
 
 def test_a_marked_call_is_a_return_site_of_every_target(report):

@@ -19,6 +19,7 @@ SHARED_RETURN = (
     f"mov (%rsp),%r11; 8: bt $63,%r11; {ENTRY}; add -4(%r11),%r11d; sub $0x1234,%r11d;"
     " jne victim; ret"
 )
+FAR_RETURN = SHARED_RETURN.replace("sub $0x1234,", "lea victim(%rip),%r10; sub %r10d,")
 THUNKS = """
     .globl __x86_return_thunk, __x86_indirect_thunk_rax, __x86_indirect_thunk_r11
     __x86_return_thunk: int3
@@ -111,6 +112,7 @@ def classes(report):
         (f"{CHECK} nopl 0x6966636e(%rax); call *%r11", "call"),
         (SHARED_CALL, "call"),
         (SHARED_RETURN, "return"),
+        (FAR_RETURN, "return"),
         (JUMP, "jump"),
         (f".byte 0xf2, 0x0f, 0x00, 0xf7; {CALL}", "call"),  # after lkgs
         (f"jmp 5f; nop; 5: {CALL}", "call"),
@@ -173,6 +175,7 @@ def test_removed_guard_in_c_is_unexplained(build, body, kind):
         (SHARED_CALL.replace(ENTRY, ""), "not in the guard table"),
         (SHARED_RETURN.replace("$63", "$62"), "another register"),
         (SHARED_RETURN.replace(ENTRY, ""), "not in the guard table"),
+        (FAR_RETURN.replace(ENTRY, ""), "not in the guard table"),
         (f"je 9f; {CALL}", "past the guard"),
         (f'{CALL}; .section .text.unlikely,"ax"; jmp 9b; .text', "past the guard"),
         (CALL.replace("9:", "9: side_door:"), "past the guard"),
