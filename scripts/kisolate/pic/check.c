@@ -22,7 +22,9 @@ struct module {
 
 static enum kisolate_section_role role_of(const struct module *module, unsigned int section)
 {
-	return section < module->object.nr_sections ? module->roles[section] : KISOLATE_SECTION_DATA;
+	if (section >= module->object.nr_sections)
+		return KISOLATE_SECTION_DATA;
+	return module->roles[section];
 }
 
 static bool is_far_text(const struct module *module, unsigned int section)
@@ -74,7 +76,9 @@ static const char *name_at(const struct module *module, unsigned int section, si
 {
 	const Elf64_Sym *symbol = symbol_before(module, section, offset, false);
 
-	return symbol ? symbol_name(&module->object, symbol) : section_name(&module->object, section);
+	if (symbol)
+		return symbol_name(&module->object, symbol);
+	return section_name(&module->object, section);
 }
 
 /* The assembler refers to a local variable by its section. */
@@ -118,9 +122,9 @@ static const char *pointer_problem(const struct module *module, const struct ref
 	const Elf64_Sym *function = symbol_before(module, section, offset, true);
 
 	if (!function || offset - function->st_value >= (function->st_size ?: 1))
-		return "by its address, but that is in a text section and in no function (move data to .rodata)";
+		return "by its address, but that is text and in no function (move data to .rodata)";
 	if (offset != function->st_value && !may_be_a_label)
-		return "by a 32-bit pointer into the function, from a table that stays near the kernel";
+		return "by a 32-bit pointer into the function, from a table that stays near";
 	return NULL;
 }
 
@@ -177,9 +181,11 @@ void check_module(const char *path)
 	const struct object *object = &module.object;
 
 	module.roles = allocate(object->nr_sections, sizeof(*module.roles));
-	for (unsigned int i = 1; i < object->nr_sections; i++)
-		module.roles[i] = kisolate_section_role(section_name(object, i),
-							object->sections[i].sh_flags & SHF_EXECINSTR);
+	for (unsigned int i = 1; i < object->nr_sections; i++) {
+		const bool executable = object->sections[i].sh_flags & SHF_EXECINSTR;
+
+		module.roles[i] = kisolate_section_role(section_name(object, i), executable);
+	}
 
 	module.names = allocate(object->nr_symbols, sizeof(*module.names));
 	for (unsigned int i = 1; i < object->nr_symbols; i++) {

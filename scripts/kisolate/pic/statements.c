@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Splits GNU assembly for x86 into labels and statements. */
+/*
+ * Splits GNU assembly for x86 into labels and statements.
+ *
+ * checkpatch: ignore OPEN_BRACE (it takes for_each_statement for a loop)
+ */
 
 #include <ctype.h>
 #include <string.h>

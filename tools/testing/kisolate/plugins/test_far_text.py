@@ -173,12 +173,12 @@ FAULTS = {
     "data-in-text": (
         "g: movl table, %eax; table: .long 1",
         "g: movl table(%rip), %eax; table: .long 1",
-        "g refers to table by its address, but that is in a text section and in no function",
+        "g refers to table by its address, but that is text and in no function",
     ),
     "pointer-to-data-in-text": (
         "table: .long 1; .data; .quad table",
         ".data; .quad f, inner",
-        ".data refers to table by its address, but that is in a text section",
+        ".data refers to table by its address, but that is text",
     ),
     "short-pointer": (
         ".data; .long inner - .",
