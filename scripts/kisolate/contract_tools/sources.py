@@ -88,7 +88,7 @@ class Build:
     def _unit(self, object_: Path) -> Unit | None:
         record = object_.with_name(f".{object_.name}.cmd")
         text = record.read_text(errors="replace") if record.is_file() else ""
-        command = re.search(r"^savedcmd_\S+ := (.*?) -c -o ", text, re.M)
+        command = re.search(r"^savedcmd_\S+ := (.*?) -[cS] -o ", text, re.M)
         source = re.search(r"^source_\S+ := (.*\.c)$", text, re.M)
         if not command or not source or not (self.path / source[1]).is_file():
             return None
