@@ -145,7 +145,7 @@ static const char *find_problem(const struct module *module, const struct refere
 		if (role != KISOLATE_SECTION_FAR_TABLE)
 			break;
 		if (type == R_X86_64_PC64 || target == KISOLATE_SECTION_FAR_TEXT ||
-		    target == KISOLATE_SECTION_NEAR_TEXT)
+		    kisolate_row_may_be_lost(section_name(&module->object, reference->section)))
 			return NULL;
 		return "by a 32-bit distance, from a table that goes with the code";
 	case R_X86_64_32:

@@ -246,12 +246,57 @@ static const char *skip_rip(const char *at)
 	return *at == ')' ? at + 1 : NULL;
 }
 
+static void print_up_to(const char *at)
+{
+	fwrite(printed, 1, at - printed, stdout);
+	printed = at;
+}
+
+static bool starts_with(struct span word, const char *prefix)
+{
+	return !strncmp(word.start, prefix, strlen(prefix));
+}
+
+/*
+ * A compiler's &&label would get an entry, which can only be jumped to. In a register it
+ * gets the real address, so that offsets can be added to it.
+ */
+static bool rewrite_label_address(struct span mnemonic, struct span operands)
+{
+	struct span label = next_word(&operands);
+	const bool is_immediate = *label.start == '$';
+	const char *behind = skip_blanks(label.end);
+
+	label.start += is_immediate;
+	if (!starts_with(label, ".L") || !has(&code_labels, label) || has(&functions, label))
+		return false;
+
+	if (is_immediate && *behind == ',' && span_is(mnemonic, "movq") &&
+	    !strncmp(skip_blanks(behind + 1), "%r", strlen("%r"))) {
+		print_up_to(mnemonic.start);
+		printf("leaq %.*s(%%rip)", (int)(label.end - label.start), label.start);
+		printed = label.end;
+		return true;
+	}
+
+	if (is_immediate ? *behind == ',' && (starts_with(mnemonic, "add") || starts_with(mnemonic, "sub")) :
+			   *behind == '(' && !skip_rip(behind)) {
+		print_up_to(mnemonic.start);
+		printf(".error \"kisolate: cannot be position-independent: %s %.*s\"; ",
+		       "an offset is added to the 32-bit address of the label",
+		       (int)(label.end - label.start), label.start);
+	}
+	return false;
+}
+
 static void rewrite_operands(struct span mnemonic, struct span operands)
 {
 	const char *operand = operands.start;
 	int depth = 0;
 
 	if (*mnemonic.start == '.' && !span_is(mnemonic, ".irp") && !span_is(mnemonic, ".macro"))
+		return;
+	if (rewrite_label_address(mnemonic, operands))
 		return;
 
 	for (const char *at = operands.start; at < operands.end; at++) {
@@ -263,7 +308,7 @@ static void rewrite_operands(struct span mnemonic, struct span operands)
 
 		if (!behind || needs_rip(mnemonic, (struct span){ operand, at }))
 			continue;
-		fwrite(printed, 1, at - printed, stdout);
+		print_up_to(at);
 		printed = behind;
 	}
 }

@@ -89,8 +89,12 @@ int kisolate_module_layout(const struct load_info *info)
 	unsigned long features;
 	const char *problem = features_built(info, &features);
 
-	/* This still holds what the file had there. */
+	/* These still hold what the file had there. */
 	info->mod->kisolate = NULL;
+#ifdef CONFIG_KISOLATE_PIC
+	info->mod->mem[MOD_NEAR_TEXT].size = 0;
+	info->mod->mem[MOD_FAR_RODATA].size = 0;
+#endif
 
 	if (problem && !is_exempt(name)) {
 		pr_err("%s: refused: %s; rebuild it, or boot with kisolate.exempt=%s\n", name,

@@ -88,6 +88,13 @@ static const char *classify_branch(const struct load_info *info,
 	return crosses;
 }
 
+static const char *classify_row(const struct load_info *info, struct kisolate_reference *reference)
+{
+	reference->crossing = KISOLATE_CROSSING_ROW;
+	return kisolate_row_may_be_lost(info->secstrings + reference->section->sh_name) ?
+	       crosses : "holds its distance to";
+}
+
 static __always_inline const char *classify(const struct kisolate_survey *survey,
 					    enum kisolate_section_role role,
 					    struct kisolate_reference *reference)
@@ -106,11 +113,8 @@ static __always_inline const char *classify(const struct kisolate_survey *survey
 	case R_X86_64_PLT32:
 		if (role == KISOLATE_SECTION_FAR_TEXT)
 			return to_far_text ? stays : classify_branch(survey->info, reference);
-		if (role == KISOLATE_SECTION_FAR_TABLE) {
-			reference->crossing = KISOLATE_CROSSING_TRAMPOLINE;
-			return to_far_text ? stays :
-			       memory == MOD_NEAR_TEXT ? crosses : "holds its distance to";
-		}
+		if (role == KISOLATE_SECTION_FAR_TABLE)
+			return to_far_text ? stays : classify_row(survey->info, reference);
 		if (to_far_text && role == KISOLATE_SECTION_NEAR_TEXT)
 			return classify_pointer(survey, reference, DISTANCE_BIAS);
 		break;

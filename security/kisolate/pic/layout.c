@@ -92,10 +92,30 @@ static int reserve_room(const struct kisolate_survey *survey)
 	return 0;
 }
 
+/* The loader adds sizes up in 32 bits. */
+static bool has_sane_size(const struct load_info *info)
+{
+	u64 size = 0;
+
+	for (unsigned int i = 1; i < info->hdr->e_shnum; i++) {
+		const struct elf64_shdr *section = &info->sechdrs[i];
+
+		if (section->sh_flags & SHF_ALLOC)
+			size += min_t(u64, section->sh_size, SZ_2G) +
+				min_t(u64, section->sh_addralign, SZ_2G);
+	}
+	return size < SZ_2G;
+}
+
 int kisolate_pic_place(const struct load_info *info)
 {
 	struct kisolate_survey survey = { info };
 	int err;
+
+	if (!has_sane_size(info)) {
+		pr_err("%s: refused: its sections take 2 GiB or more\n", info->name);
+		return -EFBIG;
+	}
 
 	sort_sections(info);
 	err = kisolate_survey(&survey) ?: reserve_room(&survey);

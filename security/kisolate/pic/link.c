@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Leads the references that cross through entries and stubs. */
 
+#define pr_fmt(fmt) "kisolate: " fmt
+
 #include <kisolate/pic.h>
 #include <linux/ftrace.h>
 #include <linux/slab.h>
@@ -65,7 +67,7 @@ static int redirect_pointer(const struct kisolate_reference *reference, void *co
 				  (unsigned long)placement->entries.start + entry->offset -
 				  placement->entries.targets[entry - linker->survey->entries];
 		rela->r_info = ELF64_R_TYPE(rela->r_info);
-	} else if (reference->crossing == KISOLATE_CROSSING_TRAMPOLINE) {
+	} else if (reference->crossing == KISOLATE_CROSSING_ROW) {
 		/* No table is asked about the thunks, so there the row does no harm. */
 		put_unaligned((void *)placement->stubs.thunks - place_of(reference),
 			      (s32 *)place_of(reference));
@@ -100,12 +102,13 @@ int kisolate_pic_prepare(struct module *mod, const struct load_info *info)
 	return kisolate_for_each_crossing(&survey, redirect_pointer, &linker);
 }
 
+/* Returns 0 if the survey did not count this one: relocations that overlap can do that. */
 static unsigned int stub_for(struct linker *linker, const struct kisolate_reference *reference,
 			     unsigned long target)
 {
 	unsigned int index = reference->key ? linker->stub_of[reference->key] : 0;
 
-	if (index)
+	if (index || linker->nr_stubs == linker->placement->first_spare)
 		return index;
 
 	index = linker->nr_stubs++;
@@ -123,16 +126,22 @@ static int redirect_branch(const struct kisolate_reference *reference, void *con
 	u8 *next = place_of(reference) + sizeof(s32);
 	/* The distance is cut to 32 bits, but a near address has no more. Labelled slabs change it. */
 	const unsigned long target = (s32)(unsigned long)(next + get_unaligned((s32 *)next - 1));
+	const bool is_paravirt = reference->crossing == KISOLATE_CROSSING_PARAVIRT;
+	unsigned int index;
 	void *way;
 
-	if (reference->crossing == KISOLATE_CROSSING_PARAVIRT)
-		way = &stubs->targets[stub_for(linker, reference, *(unsigned long *)target)];
-	else if (IS_ENABLED(CONFIG_MITIGATION_RETHUNK) && target == (unsigned long)__x86_return_thunk)
+	if (IS_ENABLED(CONFIG_MITIGATION_RETHUNK) && target == (unsigned long)__x86_return_thunk) {
 		way = stubs->thunks + KISOLATE_THUNK_RETURN;
-	else if (target && target == stubs->targets[KISOLATE_STUB_FENTRY])
+	} else if (target && target == stubs->targets[KISOLATE_STUB_FENTRY]) {
 		way = kisolate_stub(stubs, KISOLATE_STUB_FENTRY);
-	else
-		way = kisolate_stub(stubs, stub_for(linker, reference, target));
+	} else {
+		index = stub_for(linker, reference, is_paravirt ? *(unsigned long *)target : target);
+		if (!index) {
+			pr_err("%s: refused: its relocations overlap\n", linker->survey->info->name);
+			return -ENOEXEC;
+		}
+		way = is_paravirt ? (void *)&stubs->targets[index] : kisolate_stub(stubs, index);
+	}
 
 	put_unaligned((u8 *)way - next, (s32 *)next - 1);
 	return 0;

@@ -106,9 +106,12 @@ static bool is_empty(const pud_t *table)
 static void free_lower_tables(pmd_t *table)
 {
 	for (int i = 0; i < PTRS_PER_PMD; i++) {
-		if (!pmd_none(table[i]))
-			pte_free_kernel(&init_mm, (pte_t *)pmd_page_vaddr(table[i]));
+		if (pmd_none(table[i]))
+			continue;
+		paravirt_release_pte(pmd_pfn(table[i]));
+		pte_free_kernel(&init_mm, (pte_t *)pmd_page_vaddr(table[i]));
 	}
+	paravirt_release_pmd(PHYS_PFN(__pa(table)));
 	pmd_free(&init_mm, table);
 }
 
@@ -139,8 +142,10 @@ static void free_page_tables(unsigned long address)
 
 	if (middle)
 		free_lower_tables(middle);
-	if (upper)
+	if (upper) {
+		paravirt_release_pud(PHYS_PFN(__pa(upper)));
 		pud_free(&init_mm, upper);
+	}
 }
 
 static unsigned long count_tables(unsigned long address)

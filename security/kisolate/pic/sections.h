@@ -45,6 +45,19 @@ static inline enum kisolate_section_role kisolate_section_role(const char *name,
 	return kisolate_is_listed(name, lists) ? KISOLATE_SECTION_LIST : KISOLATE_SECTION_DATA;
 }
 
+/*
+ * objtool makes these for all code, also for what stays near: static calls' trampolines, and
+ * the function that LKDTM moves to .rodata. The loader does without such rows.
+ */
+static inline bool kisolate_row_may_be_lost(const char *table)
+{
+	static const char *const tables[] = {
+		".call_sites", ".orc_unwind_ip", ".return_sites", NULL
+	};
+
+	return kisolate_is_listed(table, tables);
+}
+
 /* Whether the distance at @offset in @code is a branch's. No %rip operand follows such a byte. */
 static inline bool kisolate_is_branch(const unsigned char *code, unsigned long offset)
 {

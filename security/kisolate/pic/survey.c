@@ -117,7 +117,7 @@ static int note_reference(const struct kisolate_reference *reference, void *cont
 		if (!reference->key || !__test_and_set_bit(reference->key, surveyor->branches))
 			surveyor->survey->nr_stubs++;
 		break;
-	case KISOLATE_CROSSING_TRAMPOLINE:
+	case KISOLATE_CROSSING_ROW:
 		break;
 	}
 	return 0;

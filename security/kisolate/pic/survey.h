@@ -19,8 +19,8 @@ enum kisolate_crossing {
 	KISOLATE_CROSSING_BRANCH,
 	/* The same through pv_ops. */
 	KISOLATE_CROSSING_PARAVIRT,
-	/* A far table's row for a static call's trampoline. */
-	KISOLATE_CROSSING_TRAMPOLINE,
+	/* A far table's row for code that stays near. */
+	KISOLATE_CROSSING_ROW,
 };
 
 /**

@@ -125,10 +125,19 @@ is_built()
 	grep -qx "$1" /guest/features
 }
 
+returns_go_through_one_thunk()
+{
+	grep -qE 'Stuffing|untrained return thunk|Safe RET' /sys/devices/system/cpu/vulnerabilities/*
+}
+
 check_feature()
 {
 	local driver drivers=$DRIVERS
 
+	if [ "$1" = pic ] && returns_go_through_one_thunk; then
+		grep -q '^pic off (the retbleed or SRSO' $KISOLATE/features || fail "pic is not off"
+		return
+	fi
 	grep -qx "$1 on" $KISOLATE/features || fail "$1 is not on"
 	[ "$1" != caps ] || drivers=$CONFINED
 	for driver in $drivers; do

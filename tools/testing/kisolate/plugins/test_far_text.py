@@ -105,6 +105,20 @@ def test_kept(rewrite, name):
     assert rewrite(f"{KEPT[name]}\nincl twin(%rip)") == f"{KEPT[name]}\nincl twin"
 
 
+def test_a_label_is_loaded_as_it_is(rewrite):
+    assert rewrite(".L1: movq $.L1, %r8") == ".L1: leaq .L1(%rip), %r8"
+    for kept in (".L1: movq $.L1, 8(%rsp)", "movq $.LC0, %rdi; .data; .LC0: .byte 0"):
+        assert rewrite(kept) == kept
+
+
+@every_compiler
+@pytest.mark.parametrize("sum_", ["addq $.L1, %rax", "leaq .L1(%rax), %rax"])
+def test_an_offset_from_an_entry_is_refused(rewrite, compiler, sum_, tmp_path):
+    command = [compiler.command, "-c", "-x", "assembler", "-o", tmp_path / "out.o", "-"]
+    assert "address of the label .L1" in failed(attempt(command, input=rewrite(f".L1: {sum_}\n")))
+    run(command, input=rewrite(f"{sum_}; .data; .L1: .byte 0\n"))
+
+
 @pytest.mark.parametrize("rip", ["(% rip)", "( %rip )", "(%RIP)"])
 def test_other_spellings(rewrite, rip):
     """_ASM_RIP() has the first."""

@@ -22,7 +22,7 @@ _KEYS: dict[str, type] = {
     **dict.fromkeys(("name", "cpu", "cmdline", "panic", "firmware", "compiler"), str),
     **dict.fromkeys(("kernels", "run", "console", "needs", "tools", "cards"), list),
     **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
-    **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound"), bool),
+    **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound", "emulated"), bool),
 }
 _SLOW_TIMEOUT = 2400
 # Only the fragments debug and kasan have these.
@@ -94,6 +94,7 @@ def _parse(table: dict[str, Any]) -> Boot:
         cards=tuple(table.get("cards", Machine.cards)),
         disks=table.get("disks", Machine.disks),
         sound=table.get("sound", False),
+        emulated=table.get("emulated", False),
         parallel=table.get("parallel", False),
         ovmf="firmware" in table,
         timeout=table.get("timeout", _SLOW_TIMEOUT if slow else Machine.timeout),

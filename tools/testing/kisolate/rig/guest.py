@@ -175,7 +175,7 @@ def run_guest(
     echo: bool = False,
 ) -> Outcome:
     """Boot, run @script in busybox sh and shut down. @echo prints its output as it comes."""
-    kvm = not machine.icount and kvm_works(root.kernel)
+    kvm = not (machine.icount or machine.emulated) and kvm_works(root.kernel)
     return _boot(root, script, machine, expect, name, echo, kvm)
 
 

@@ -49,6 +49,8 @@ def add_workload(root: Initramfs) -> None:
     # From the configuration, so that the guest need not take the kernel's word for it.
     settings = root.kernel.settings()
     features = [name for symbol, name in _FEATURES.items() if settings.get(symbol) == "y"]
+    if settings.get("KASAN") == "y":
+        features = [name for name in features if name != "pic"]
     root.add_bytes("/guest/features", "".join(f"{name}\n" for name in features).encode())
     for name in files_under(GUEST):
         if name.suffix == ".c":

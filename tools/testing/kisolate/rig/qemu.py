@@ -33,6 +33,8 @@ class Machine:
     ovmf: bool = False
     # One CPU, never KVM, and a guest nanosecond is one instruction.
     icount: bool = False
+    # Never KVM, whose host may lack what the boot needs of its CPU.
+    emulated: bool = False
     # Under emulation, a host thread for each CPU. Without it the CPUs take turns, which avoids
     # a race in QEMU 7.2: one CPU can go on running an INT3 that the other has patched away.
     parallel: bool = False

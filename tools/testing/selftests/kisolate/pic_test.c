@@ -266,6 +266,11 @@ static void use_no_symbol(char *image)
 	find_relocation(image, R_X86_64_32S)->r_info |= 0xffffffUL << 32;
 }
 
+static void make_huge(char *image)
+{
+	find_section(image, ".bss")->sh_size += 1UL << 32;
+}
+
 /* This is found only once the module has its memory. */
 static void rename_import(char *image)
 {
@@ -307,6 +312,11 @@ TEST(a_relocation_out_of_bounds_is_refused)
 {
 	check_refused(_metadata, move_out_of_bounds, REFUSED ".* out of bounds");
 	check_refused(_metadata, use_no_symbol, REFUSED ".* out of bounds");
+}
+
+TEST(a_size_that_wraps_is_refused)
+{
+	check_refused(_metadata, make_huge, "refused: its sections take 2 GiB or more");
 }
 
 TEST(a_failed_load_leaves_nothing)

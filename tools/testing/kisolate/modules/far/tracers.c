@@ -70,12 +70,14 @@ static void notrace count_call(unsigned long ip, unsigned long parent_ip, struct
 	hits++;
 }
 
-static struct ftrace_ops plain = { .func = count_call };
-static struct ftrace_ops with_regs = { .func = count_call, .flags = FTRACE_OPS_FL_SAVE_REGS };
-static struct ftrace_ops direct;
+static struct ftrace_ops plain, with_regs, direct;
 
 static bool follow_triple(struct ftrace_ops *ops)
 {
+	*ops = (struct ftrace_ops){
+		.func = ops == &direct ? NULL : count_call,
+		.flags = ops == &with_regs ? FTRACE_OPS_FL_SAVE_REGS : 0,
+	};
 	return holds(!ftrace_set_filter_ip(ops, (unsigned long)far_triple, 0, 1));
 }
 
