@@ -3,6 +3,7 @@
  * Hooks for the code that assumes that all text lies within 2 GiB.
  *
  * checkpatch: ignore NEW_TYPEDEFS (a hook for the type of one field)
+ * checkpatch: ignore MACRO_ARG_UNUSED (hooks that are configured off)
  */
 #ifndef _KISOLATE_PIC_H
 #define _KISOLATE_PIC_H

@@ -265,6 +265,7 @@ static bool rewrite_label_address(struct span mnemonic, struct span operands)
 {
 	struct span label = next_word(&operands);
 	const bool is_immediate = *label.start == '$';
+	const bool is_sum = starts_with(mnemonic, "add") || starts_with(mnemonic, "sub");
 	const char *behind = skip_blanks(label.end);
 
 	label.start += is_immediate;
@@ -279,8 +280,7 @@ static bool rewrite_label_address(struct span mnemonic, struct span operands)
 		return true;
 	}
 
-	if (is_immediate ? *behind == ',' && (starts_with(mnemonic, "add") || starts_with(mnemonic, "sub")) :
-			   *behind == '(' && !skip_rip(behind)) {
+	if (is_immediate ? is_sum && *behind == ',' : *behind == '(' && !skip_rip(behind)) {
 		print_up_to(mnemonic.start);
 		printf(".error \"kisolate: cannot be position-independent: %s %.*s\"; ",
 		       "an offset is added to the 32-bit address of the label",

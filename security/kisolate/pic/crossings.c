@@ -74,7 +74,8 @@ static const char *classify_branch(const struct load_info *info,
 	if (kisolate_is_branch(code, rela->r_offset)) {
 		reference->crossing = KISOLATE_CROSSING_BRANCH;
 		reference->key = offset ? 0 : ELF64_R_SYM(rela->r_info);
-	} else if (kisolate_is_paravirt_call(code, rela->r_offset, name_of(info, reference->symbol)) &&
+	} else if (kisolate_is_paravirt_call(code, rela->r_offset,
+					     name_of(info, reference->symbol)) &&
 		   reference->symbol->st_shndx == SHN_UNDEF && !(offset % sizeof(long)) &&
 		   offset / sizeof(long) + 1 <= NR_PARAVIRT_CALLS) {
 		reference->crossing = KISOLATE_CROSSING_PARAVIRT;
@@ -141,8 +142,7 @@ static int refuse(const struct load_info *info, const struct kisolate_reference 
 }
 
 static int visit_table(const struct kisolate_survey *survey, const struct elf64_shdr *table,
-		       int (*visit)(const struct kisolate_reference *reference, void *context),
-		       void *context)
+		       kisolate_visitor visit, void *context)
 {
 	const struct load_info *info = survey->info;
 	const struct elf64_sym *symbols = (void *)info->sechdrs[info->index.sym].sh_addr;
@@ -159,7 +159,8 @@ static int visit_table(const struct kisolate_survey *survey, const struct elf64_
 			       !strcmp(name, ".altinstr_replacement"),
 	};
 
-	for (struct elf64_rela *rela = relas; rela < relas + table->sh_size / sizeof(*rela); rela++) {
+	for (struct elf64_rela *rela = relas; rela < relas + table->sh_size / sizeof(*rela);
+	     rela++) {
 		const unsigned int type = ELF64_R_TYPE(rela->r_info);
 		const size_t width = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
 		const char *verdict;
@@ -168,7 +169,8 @@ static int visit_table(const struct kisolate_survey *survey, const struct elf64_
 		reference.rela = rela;
 		if (ELF64_R_SYM(rela->r_info) >= count || rela->r_offset > size ||
 		    size - rela->r_offset < width)
-			return refuse(info, &reference, "has a relocation that is", "out of bounds");
+			return refuse(info, &reference, "has a relocation that is",
+				      "out of bounds");
 
 		reference.symbol = &symbols[ELF64_R_SYM(rela->r_info)];
 		verdict = classify(survey, role, &reference);
@@ -184,9 +186,8 @@ static int visit_table(const struct kisolate_survey *survey, const struct elf64_
 	return 0;
 }
 
-int kisolate_for_each_crossing(const struct kisolate_survey *survey,
-			       int (*visit)(const struct kisolate_reference *reference, void *context),
-			       void *context)
+int kisolate_visit_crossings(const struct kisolate_survey *survey, kisolate_visitor visit,
+			     void *context)
 {
 	const struct load_info *info = survey->info;
 	int err = 0;

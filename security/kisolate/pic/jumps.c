@@ -84,7 +84,8 @@ static void emit_register_retpoline(u8 *code, long shift, const struct kisolate_
 {
 	if (kisolate_is_well_placed(code + shift, needs)) {
 		/* mov %reg, (%rsp); ret */
-		const u8 store[] = { 0x48 | (reg >> 3) << 2, 0x89, 0x04 | (reg & 7) << 3, 0x24, 0xc3 };
+		const u8 store[] = { 0x48 | (reg >> 3) << 2, 0x89, 0x04 | (reg & 7) << 3, 0x24,
+				     0xc3 };
 
 		put_bytes(put(code, CALL_OVER_INT3), store, sizeof(store));
 	} else {

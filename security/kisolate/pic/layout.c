@@ -45,7 +45,8 @@ static void sort_sections(const struct load_info *info)
 		const enum mod_mem_type type = type_for(info, section);
 
 		if (section->sh_flags & SHF_ALLOC && is_laid_out_anew(type))
-			section->sh_entsize = module_get_offset_and_type(info->mod, type, section, i);
+			section->sh_entsize =
+				module_get_offset_and_type(info->mod, type, section, i);
 	}
 }
 
@@ -58,7 +59,8 @@ static unsigned long sections_end(const struct load_info *info, enum mod_mem_typ
 
 		if (section->sh_flags & SHF_ALLOC && kisolate_type_of(section->sh_entsize) == type)
 			end = max_t(unsigned long, end,
-				    (section->sh_entsize & SH_ENTSIZE_OFFSET_MASK) + section->sh_size);
+				    (section->sh_entsize & SH_ENTSIZE_OFFSET_MASK) +
+					    section->sh_size);
 	}
 	return end;
 }

@@ -93,13 +93,14 @@ int kisolate_pic_prepare(struct module *mod, const struct load_info *info)
 	make_fixed_stubs(&placement->stubs);
 
 	for (unsigned int i = 0; i < survey.nr_entries; i++)
-		placement->entries.targets[i] = (unsigned long)address_of(mod, survey.entries[i].key);
+		placement->entries.targets[i] =
+			(unsigned long)address_of(mod, survey.entries[i].key);
 
 #ifdef CONFIG_HAVE_STATIC_CALL_INLINE
 	/* A site cannot reach every function, so it keeps calling its trampoline. */
 	mod->num_static_call_sites = 0;
 #endif
-	return kisolate_for_each_crossing(&survey, redirect_pointer, &linker);
+	return kisolate_visit_crossings(&survey, redirect_pointer, &linker);
 }
 
 /* Returns 0 if the survey did not count this one: relocations that overlap can do that. */
@@ -124,7 +125,7 @@ static int redirect_branch(const struct kisolate_reference *reference, void *con
 	struct linker *linker = context;
 	const struct kisolate_jumps *stubs = &linker->placement->stubs;
 	u8 *next = place_of(reference) + sizeof(s32);
-	/* The distance is cut to 32 bits, but a near address has no more. Labelled slabs change it. */
+	/* Labelled slabs may have changed this. It is cut to 32 bits, as a near address can be. */
 	const unsigned long target = (s32)(unsigned long)(next + get_unaligned((s32 *)next - 1));
 	const bool is_paravirt = reference->crossing == KISOLATE_CROSSING_PARAVIRT;
 	unsigned int index;
@@ -135,9 +136,11 @@ static int redirect_branch(const struct kisolate_reference *reference, void *con
 	} else if (target && target == stubs->targets[KISOLATE_STUB_FENTRY]) {
 		way = kisolate_stub(stubs, KISOLATE_STUB_FENTRY);
 	} else {
-		index = stub_for(linker, reference, is_paravirt ? *(unsigned long *)target : target);
+		index = stub_for(linker, reference,
+				 is_paravirt ? *(unsigned long *)target : target);
 		if (!index) {
-			pr_err("%s: refused: its relocations overlap\n", linker->survey->info->name);
+			pr_err("%s: refused: its relocations overlap\n",
+			       linker->survey->info->name);
 			return -ENOEXEC;
 		}
 		way = is_paravirt ? (void *)&stubs->targets[index] : kisolate_stub(stubs, index);
@@ -150,11 +153,16 @@ static int redirect_branch(const struct kisolate_reference *reference, void *con
 int kisolate_pic_link_branches(struct kisolate_placement *placement, const struct load_info *info)
 {
 	const struct kisolate_survey survey = { .info = info, .resolved = true };
-	unsigned int *stub_of __free(kvfree) = kvcalloc(kisolate_branch_keys(info),
-							sizeof(*stub_of), GFP_KERNEL);
-	struct linker linker = { placement, &survey, stub_of, KISOLATE_NR_FIXED_STUBS };
+	struct linker linker = { placement, &survey, .nr_stubs = KISOLATE_NR_FIXED_STUBS };
+	int err;
 
-	return stub_of ? kisolate_for_each_crossing(&survey, redirect_branch, &linker) : -ENOMEM;
+	linker.stub_of = kvcalloc(kisolate_branch_keys(info), sizeof(*linker.stub_of), GFP_KERNEL);
+	if (!linker.stub_of)
+		return -ENOMEM;
+
+	err = kisolate_visit_crossings(&survey, redirect_branch, &linker);
+	kvfree(linker.stub_of);
+	return err;
 }
 
 void kisolate_pic_make_entries(struct kisolate_placement *placement)
@@ -166,7 +174,8 @@ void kisolate_pic_make_entries(struct kisolate_placement *placement)
 		struct kisolate_mitigations needs = kisolate_mitigations();
 		u8 *code = entries->start + entry->offset;
 
-		if (!entry->is_label && (entry->key & SH_ENTSIZE_OFFSET_MASK) >= KISOLATE_PREAMBLE_SIZE)
+		if (!entry->is_label &&
+		    (entry->key & SH_ENTSIZE_OFFSET_MASK) >= KISOLATE_PREAMBLE_SIZE)
 			memcpy(code - KISOLATE_PREAMBLE_SIZE,
 			       (void *)entries->targets[i] - KISOLATE_PREAMBLE_SIZE,
 			       KISOLATE_PREAMBLE_SIZE);

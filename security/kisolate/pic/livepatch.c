@@ -76,7 +76,8 @@ int kisolate_livepatch_relocation(struct module *mod, const struct elf64_shdr *t
 	placement = kisolate_placement_at(place);
 	if (placement && kisolate_is_branch(place - rela->r_offset, rela->r_offset))
 		stub = apply ? take_spare(mod, placement, *value + sizeof(s32)) :
-		       return_spare(mod, placement, place + sizeof(s32) + get_unaligned((s32 *)place));
+			       return_spare(mod, placement,
+					    place + sizeof(s32) + get_unaligned((s32 *)place));
 	if (!stub) {
 		pr_err("%s: a livepatch relocation cannot reach %ps; build the patch for pic\n",
 		       mod->name, (void *)*value + sizeof(s32));

@@ -103,7 +103,8 @@ unsigned long kisolate_follow_jump(unsigned long target)
 NOKPROBE_SYMBOL(kisolate_follow_jump);
 
 /* Returns how many words lie on the stack above the return address of the call. */
-static unsigned int words_pushed(const struct kisolate_jumps *jumps, unsigned long ip, bool is_entry)
+static unsigned int words_pushed(const struct kisolate_jumps *jumps, unsigned long ip,
+				 bool is_entry)
 {
 	const unsigned long offset = ip - (unsigned long)jumps->thunks;
 

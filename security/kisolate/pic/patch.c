@@ -29,7 +29,8 @@ static struct table find_table(const struct load_info *info, const char *name)
 
 	if (!section || !(section->sh_flags & SHF_ALLOC))
 		return (struct table){};
-	return (struct table){ (void *)section->sh_addr, (void *)section->sh_addr + section->sh_size };
+	return (struct table){ (void *)section->sh_addr,
+			       (void *)section->sh_addr + section->sh_size };
 }
 
 /* The same, and module_finalize() then finds it empty. */
@@ -81,7 +82,8 @@ static void patch_retpoline(const struct kisolate_jumps *stubs, u8 *site)
 
 static void patch_return(const struct kisolate_jumps *stubs, u8 *site)
 {
-	if (*site != JMP32_INSN_OPCODE || destination(site) != stubs->thunks + KISOLATE_THUNK_RETURN ||
+	if (*site != JMP32_INSN_OPCODE ||
+	    destination(site) != stubs->thunks + KISOLATE_THUNK_RETURN ||
 	    !kisolate_is_well_placed(site, kisolate_mitigations()))
 		return;
 
@@ -93,7 +95,8 @@ static void patch_return(const struct kisolate_jumps *stubs, u8 *site)
 static void patch_trampolines(struct table trampolines)
 {
 #ifdef CONFIG_MITIGATION_RETHUNK
-	for (u8 *code = trampolines.start; (void *)code + TRAMPOLINE_SIZE <= trampolines.end; code += 4) {
+	for (u8 *code = trampolines.start; (void *)code + TRAMPOLINE_SIZE <= trampolines.end;
+	     code += 4) {
 		if (*code == JMP32_INSN_OPCODE && destination(code) == (u8 *)__x86_return_thunk)
 			__static_call_fixup(code, *code, destination(code));
 	}
@@ -132,14 +135,16 @@ void kisolate_pic_patch(const struct kisolate_placement *placement, const struct
 	apply_fineibt(retpolines.start, retpolines.end, preambles.start, preambles.end);
 	apply_seal_endbr(seals.start, seals.end);
 
-	for (const s32 *row = retpolines.start; !wants_retpolines && row < (s32 *)retpolines.end; row++)
+	for (const s32 *row = retpolines.start; !wants_retpolines && row < (s32 *)retpolines.end;
+	     row++)
 		patch_retpoline(&placement->stubs, offset_to_ptr(row));
 
 	for (const s32 *row = returns.start; row < (s32 *)returns.end; row++)
 		patch_return(&placement->stubs, offset_to_ptr(row));
 	patch_trampolines(find_table(info, ".static_call.text"));
 
-	for (struct alt_instr *row = alternatives.start; (void *)(row + 1) <= alternatives.end; row++) {
+	for (struct alt_instr *row = alternatives.start; (void *)(row + 1) <= alternatives.end;
+	     row++) {
 		if (row->flags & ALT_FLAG_DIRECT_CALL)
 			patch_paravirt_call(&placement->stubs, row);
 	}

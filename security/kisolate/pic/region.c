@@ -84,7 +84,8 @@ static void *claim_zone(unsigned long size)
 
 	for (int attempt = 0; attempt < MAX_ATTEMPTS && err == -EBUSY; attempt++) {
 		const unsigned long zone = get_random_u32_below(region_size / KISOLATE_ZONE_SIZE);
-		const unsigned long page = get_random_u32_below((KISOLATE_ZONE_SIZE - size) / PAGE_SIZE);
+		const unsigned long page =
+			get_random_u32_below((KISOLATE_ZONE_SIZE - size) / PAGE_SIZE);
 
 		err = xa_insert(&zones, zone, placement, GFP_KERNEL);
 		if (!err)

@@ -25,7 +25,8 @@ static int add_entry(struct surveyor *surveyor, u64 key, bool is_label)
 	if (survey->nr_entries == surveyor->capacity) {
 		const unsigned int capacity = 2 * surveyor->capacity + 64;
 		void *larger = kvrealloc(survey->entries,
-					 array_size(capacity, sizeof(*survey->entries)), GFP_KERNEL);
+					 array_size(capacity, sizeof(*survey->entries)),
+					 GFP_KERNEL);
 
 		if (!larger)
 			return -ENOMEM;
@@ -53,9 +54,9 @@ static u64 text_offset(const struct kisolate_survey *survey, const struct elf64_
 	return offset < section->sh_size ? section->sh_entsize + offset : U64_MAX;
 }
 
-static int for_each_function(struct surveyor *surveyor,
-			     int (*visit)(struct surveyor *surveyor, const struct elf64_sym *function,
-					  u64 offset))
+static int visit_functions(struct surveyor *surveyor,
+			   int (*visit)(struct surveyor *surveyor, const struct elf64_sym *function,
+					u64 offset))
 {
 	const struct load_info *info = surveyor->survey->info;
 	const struct elf64_shdr *table = &info->sechdrs[info->index.sym];
@@ -93,7 +94,7 @@ static int add_table_of_code(struct surveyor *surveyor, const struct elf64_sym *
 							  GFP_KERNEL);
 		if (!surveyor->short_functions)
 			return -ENOMEM;
-		for_each_function(surveyor, mark_if_short);
+		visit_functions(surveyor, mark_if_short);
 	}
 
 	for (; !err && __test_and_clear_bit(offset / KISOLATE_JUMP_SIZE, surveyor->short_functions);
@@ -126,7 +127,8 @@ static int note_reference(const struct kisolate_reference *reference, void *cont
 /* A BPF program calls a kfunc by its name, and no relocation says which those are. */
 static int add_if_global(struct surveyor *surveyor, const struct elf64_sym *function, u64 offset)
 {
-	return ELF64_ST_BIND(function->st_info) == STB_LOCAL ? 0 : add_entry(surveyor, offset, false);
+	return ELF64_ST_BIND(function->st_info) == STB_LOCAL ? 0 :
+							       add_entry(surveyor, offset, false);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -151,7 +153,8 @@ static void arrange_entries(struct kisolate_survey *survey)
 	survey->nr_entries = count;
 
 	for (struct kisolate_entry *entry = entries; entry < entries + count; entry++) {
-		entry->offset = survey->entries_size + (entry->is_label ? 0 : KISOLATE_PREAMBLE_SIZE);
+		entry->offset =
+			survey->entries_size + (entry->is_label ? 0 : KISOLATE_PREAMBLE_SIZE);
 		survey->entries_size = entry->offset + KISOLATE_JUMP_SIZE;
 	}
 }
@@ -180,9 +183,9 @@ int kisolate_survey(struct kisolate_survey *survey)
 	survey->nr_spares = count_livepatch_relocations(survey->info);
 
 	if (surveyor.branches)
-		err = kisolate_for_each_crossing(survey, note_reference, &surveyor);
+		err = kisolate_visit_crossings(survey, note_reference, &surveyor);
 	if (!err && kisolate_find_section(survey->info, ".BTF_ids"))
-		err = for_each_function(&surveyor, add_if_global);
+		err = visit_functions(&surveyor, add_if_global);
 	if (!err)
 		arrange_entries(survey);
 

@@ -92,10 +92,11 @@ int kisolate_survey(struct kisolate_survey *survey);
 /* All keys of branches are below this. */
 size_t kisolate_branch_keys(const struct load_info *info);
 
+typedef int (*kisolate_visitor)(const struct kisolate_reference *reference, void *context);
+
 /* Stops at the first error, and refuses what cannot work at a distance. */
-int kisolate_for_each_crossing(const struct kisolate_survey *survey,
-			       int (*visit)(const struct kisolate_reference *reference, void *context),
-			       void *context);
+int kisolate_visit_crossings(const struct kisolate_survey *survey, kisolate_visitor visit,
+			     void *context);
 
 const struct kisolate_entry *kisolate_entry_for(const struct kisolate_survey *survey, u64 key);
 

@@ -111,7 +111,8 @@ static void check_form(struct kunit *test, const u8 *code, struct kisolate_mitig
 	/* Cheap wherever that is allowed, and nowhere else. */
 	KUNIT_EXPECT_EQ(test, is_indirect,
 			!needs.retpoline && !(needs.ibt && !has_endbr) && !(needs.its && is_low));
-	KUNIT_EXPECT_TRUE(test, !needs.its || (unsigned long)(branch.kaddr + branch.length - 1) & 32);
+	KUNIT_EXPECT_TRUE(test,
+			  !needs.its || (unsigned long)(branch.kaddr + branch.length - 1) & 32);
 }
 
 static struct kisolate_mitigations combination(int bits)
@@ -147,7 +148,8 @@ static void stubs_reach_near_functions(struct kunit *test)
 
 			check_form(test, stub, combination(bits), HAS_KERNEL_IBT);
 			KUNIT_EXPECT_EQ(test, run(stub, i), i + NEAR_ANSWER);
-			KUNIT_EXPECT_EQ(test, *(s32 *)(stub + KISOLATE_STUB_TARGET), (long)near_function);
+			KUNIT_EXPECT_EQ(test, *(s32 *)(stub + KISOLATE_STUB_TARGET),
+					(long)near_function);
 		}
 	}
 }
@@ -158,7 +160,8 @@ static void jumps_reach_far_functions(struct kunit *test)
 
 	for (int bits = 0; bits < 32; bits++) {
 		const bool has_endbr = bits & 8, entries = bits & 16;
-		const unsigned long function = (unsigned long)page->text + !has_endbr * RETURN_SITE_SIZE;
+		const unsigned long function =
+			(unsigned long)page->text + !has_endbr * RETURN_SITE_SIZE;
 
 		fill(test, function, combination(bits), entries);
 		for (int i = 0; i < NR_JUMPS; i++) {
@@ -169,8 +172,10 @@ static void jumps_reach_far_functions(struct kunit *test)
 			if (!entries)
 				continue;
 			KUNIT_EXPECT_EQ(test, is_endbr(*(u32 *)code), HAS_KERNEL_IBT && has_endbr);
-			KUNIT_EXPECT_EQ(test, kisolate_entry_target(&page->jumps, (long)code), function);
-			KUNIT_EXPECT_EQ(test, kisolate_entry_target(&page->jumps, (long)code + 1), 0);
+			KUNIT_EXPECT_EQ(test, kisolate_entry_target(&page->jumps, (long)code),
+					function);
+			KUNIT_EXPECT_EQ(test, kisolate_entry_target(&page->jumps, (long)code + 1),
+					0);
 		}
 	}
 }
@@ -190,7 +195,8 @@ static void a_retpoline_is_copied(struct kunit *test)
 			const u8 *stub = kisolate_stub(&page->jumps, i);
 
 			check_form(test, stub, needs, false);
-			KUNIT_EXPECT_EQ(test, run(stub, (unsigned long)page->text), run(page->text, 0));
+			KUNIT_EXPECT_EQ(test, run(stub, (unsigned long)page->text),
+					run(page->text, 0));
 		}
 	}
 }
@@ -214,8 +220,10 @@ static void a_bpf_trampoline_calls_far_text(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, image && code);
 	KUNIT_ASSERT_EQ(test, percpu_ref_init(&image->pcref, release_nothing, 0, GFP_KERNEL), 0);
 	make_runnable(test, true);
-	KUNIT_ASSERT_GT(test, arch_prepare_bpf_trampoline(image, code, code + PAGE_SIZE, &model,
-							  BPF_TRAMP_F_CALL_ORIG, links, page->text), 0);
+	KUNIT_ASSERT_GT(test,
+			arch_prepare_bpf_trampoline(image, code, code + PAGE_SIZE, &model,
+						    BPF_TRAMP_F_CALL_ORIG, links, page->text),
+			0);
 	INIT_LIST_HEAD_RCU(&image->ksym.lnode);
 	image->ksym.start = (unsigned long)code;
 	image->ksym.end = image->ksym.start + PAGE_SIZE;

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Modules whose text is far from the kernel. */
+/*
+ * Modules whose text is far from the kernel.
+ *
+ * checkpatch: ignore COMPLEX_MACRO,MACRO_ARG_REUSE (these macros define tests)
+ * checkpatch: ignore MULTISTATEMENT_MACRO_USE_DO_WHILE (likewise)
+ */
 #include "fault.h"
 #include "image.h"
 
@@ -140,7 +145,8 @@ TEST_F(far, a_pointer_names_a_function_and_hides_its_place)
 	const char *state = module_state(FAR);
 	const char *symbols = read_text("/proc/kallsyms");
 	const char *symbol = strstr(symbols, " far_triple\t[" FAR "]");
-	const unsigned long function = symbol ? strtoul(symbol - strlen("0123456789abcdef t"), NULL, 16) : 0;
+	const unsigned long function =
+		symbol ? strtoul(symbol - strlen("0123456789abcdef t"), NULL, 16) : 0;
 
 	EXPECT_LINES(1, domain_text(FAR, "features"), "^pic$");
 	EXPECT_STREQ("far_triple [" FAR "]", field_text(state, "name"));
@@ -353,7 +359,8 @@ TEST(a_module_that_opted_out_is_refused)
 		const int mark = log_mark();
 
 		EXPECT_EQ(-ENOEXEC, load_edited("kisolate_near", leave_alone, flags));
-		EXPECT_LINES(1, log_since(mark), "^kisolate: kisolate_near: refused: .* not built for pic");
+		EXPECT_LINES(1, log_since(mark),
+			     "^kisolate: kisolate_near: refused: .* not built for pic");
 	}
 }
 

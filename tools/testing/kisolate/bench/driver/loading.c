@@ -90,7 +90,8 @@ static long text_in_file(int fd)
 		const char *section = image + sections[header->e_shstrndx].sh_offset +
 				      sections[i].sh_name;
 
-		if (sections[i].sh_flags & SHF_EXECINSTR && strncmp(section, ".init", strlen(".init")))
+		if (sections[i].sh_flags & SHF_EXECINSTR &&
+		    strncmp(section, ".init", strlen(".init")))
 			bytes += sections[i].sh_size;
 	}
 	return bytes;

@@ -2,7 +2,8 @@
 /*
  * References to code.
  *
- * checkpatch: ignore AVOID_EXTERNS (one of these is defined nowhere)
+ * checkpatch: ignore AVOID_EXTERNS,WEAK_DECLARATION (weak imports are what is tested)
+ * checkpatch: ignore COMPLEX_MACRO (an asm statement)
  */
 #include <linux/bitops.h>
 #include <linux/irqflags.h>
@@ -68,7 +69,8 @@ bool far_alternatives(void)
 	/* A paravirt call. */
 	slow_down_io();
 #endif
-	return holds(READ_ONCE(replacements) == before + 1) && holds(static_cpu_has(X86_FEATURE_FPU));
+	return holds(READ_ONCE(replacements) == before + 1) &&
+	       holds(static_cpu_has(X86_FEATURE_FPU));
 }
 
 static bool faults(unsigned long address)
@@ -113,6 +115,7 @@ bool far_helper_returns_elsewhere(void)
 	return_elsewhere(__sw_hweight64);
 	return true;
 }
+
 STACK_FRAME_NON_STANDARD(far_helper_returns_elsewhere);
 
 bool far_kernel_returns_elsewhere(void)
@@ -120,4 +123,5 @@ bool far_kernel_returns_elsewhere(void)
 	return_elsewhere(ktime_get_real_seconds);
 	return true;
 }
+
 STACK_FRAME_NON_STANDARD(far_kernel_returns_elsewhere);

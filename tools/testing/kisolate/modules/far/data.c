@@ -122,8 +122,8 @@ static bool has_address_of_text(enum mod_mem_type type)
 /* The targets of the entries, in the read-only data, show that the search can find one. */
 bool far_holds_no_address(void)
 {
-	return holds(!has_address_of_text(MOD_TEXT)) && holds(!has_address_of_text(MOD_NEAR_TEXT)) &&
-	       holds(has_address_of_text(MOD_RODATA));
+	return holds(!has_address_of_text(MOD_TEXT)) &&
+	       holds(!has_address_of_text(MOD_NEAR_TEXT)) && holds(has_address_of_text(MOD_RODATA));
 }
 
 static bool is_writable(void *byte)

@@ -33,7 +33,8 @@ static int patched_answer(void)
 	return answer;
 }
 
-static struct klp_func functions[] = { { .old_name = "peer_answer", .new_func = patched_answer }, {} };
+static struct klp_func functions[] = { { .old_name = "peer_answer", .new_func = patched_answer },
+				       {} };
 static struct klp_object objects[] = { { .name = "kisolate_far_peer", .funcs = functions }, {} };
 static struct klp_patch patch = { .mod = THIS_MODULE, .objs = objects };
 

@@ -46,7 +46,8 @@ static noinline void cross_often(void)
 	const unsigned long deadline = jiffies + 300 * HZ;
 
 	WRITE_ONCE(caller, _RET_IP_);
-	while (min(READ_ONCE(in_stub), READ_ONCE(in_entry)) < ENOUGH && time_before(jiffies, deadline)) {
+	while (min(READ_ONCE(in_stub), READ_ONCE(in_entry)) < ENOUGH &&
+	       time_before(jiffies, deadline)) {
 		far_call_nop();
 		opaque(far_triple)(1);
 	}
