@@ -66,8 +66,12 @@ check:
 	@$(packages) source build gcc clang lint
 	@$(python) -m rig $@
 
-test test-all:
+test:
 	@$(packages) source build gcc clang lint guest suite
+	@$(python) -m rig $@
+
+test-all:
+	@$(packages) source build gcc clang lint guest suite distro
 	@$(python) -m rig $@
 
 install uninstall:

@@ -4,7 +4,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from . import counts, coverage
+from . import counts, coverage, distro
 from .boots import boots_for, load_boots
 from .errors import RigError
 from .files import read_or_empty, write_if_changed
@@ -87,6 +87,8 @@ def shards() -> dict[str, Shard]:
         "stock": partial(_test_kernel, Kernel("stock", "full", toolchain)),
         "disabled": partial(_disabled_equals_stock, toolchain),
         **variants,
+        "distro-stock": partial(distro.stock_shard, toolchain),
+        "distro": partial(distro.hardened_shard, toolchain),
     }
 
 
