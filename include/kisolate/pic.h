@@ -137,7 +137,7 @@ struct orc_entry *kisolate_stub_orc(unsigned long ip);
  *
  * Return: an address within reach of @site.
  */
-unsigned long kisolate_ftrace_target(unsigned long site, unsigned long target);
+void *kisolate_ftrace_target(unsigned long site, unsigned long target);
 
 /**
  * kisolate_emit_far_call() - Emit a BPF trampoline's call of the traced function.
@@ -184,7 +184,7 @@ typedef s32 kisolate_text_offset_t;
 #define kisolate_pointer_to(function)		(function)
 #define kisolate_follow_jump(...)		0UL
 #define kisolate_stub_orc(...)			NULL
-#define kisolate_ftrace_target(site, target)	(target)
+#define kisolate_ftrace_target(site, target)	((void *)(target))
 #define kisolate_emit_far_call(...)		false
 
 #endif /* CONFIG_KISOLATE_PIC */

@@ -137,16 +137,16 @@ struct orc_entry *kisolate_stub_orc(unsigned long ip)
 }
 
 #ifdef CONFIG_DYNAMIC_FTRACE
-unsigned long kisolate_ftrace_target(unsigned long site, unsigned long target)
+void *kisolate_ftrace_target(unsigned long site, unsigned long target)
 {
 	const struct kisolate_placement *placement = kisolate_placement_at((void *)site);
 
 	if (!placement)
-		return target;
-	return (unsigned long)kisolate_stub(&placement->stubs,
-					    target == MCOUNT_ADDR ? KISOLATE_STUB_FENTRY :
-					    target == FTRACE_ADDR ? KISOLATE_STUB_FTRACE :
-					    KISOLATE_STUB_FTRACE_REGS);
+		return (void *)target;
+	return kisolate_stub(&placement->stubs,
+			     target == MCOUNT_ADDR ? KISOLATE_STUB_FENTRY :
+			     target == FTRACE_ADDR ? KISOLATE_STUB_FTRACE :
+			     KISOLATE_STUB_FTRACE_REGS);
 }
 #endif
 

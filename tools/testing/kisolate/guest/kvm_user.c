@@ -62,7 +62,7 @@ asm(".pushsection .text\n"
 "code_end:\n"
 ".popsection\n");
 
-static _Alignas(PAGE) uint64_t memory[OPERANDS][PAGE / sizeof(uint64_t)];
+static uint64_t memory[OPERANDS][PAGE / sizeof(uint64_t)] __attribute((aligned(PAGE)));
 static uint64_t operands[NR_OPERANDS];
 static struct kvm_run *shared;
 static int vcpu;

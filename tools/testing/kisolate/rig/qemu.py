@@ -31,8 +31,6 @@ class Machine:
     # The sound cards of audio.py.
     sound: bool = False
     ovmf: bool = False
-    # Never KVM, so that the CPU is the same on every host.
-    emulated: bool = False
     # One CPU, never KVM, and a guest nanosecond is one instruction.
     icount: bool = False
     # Never KVM, whose host may lack what the boot needs of its CPU.
