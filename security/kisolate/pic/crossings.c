@@ -141,8 +141,17 @@ static int refuse(const struct load_info *info, const struct kisolate_reference 
 	return -ENOEXEC;
 }
 
-static int visit_table(const struct kisolate_survey *survey, const struct elf64_shdr *table,
-		       kisolate_visitor visit, void *context)
+/*
+ * Most relocations are in tables that have no crossing. The loader fills the sh_entsize of
+ * a section that it does not load with ones, so that can hold which kinds were found.
+ */
+static bool may_have(const struct elf64_shdr *table, unsigned long kinds)
+{
+	return table->sh_flags & SHF_ALLOC || table->sh_entsize & kinds;
+}
+
+static int visit_table(const struct kisolate_survey *survey, struct elf64_shdr *table,
+		       unsigned long kinds, kisolate_visitor visit, void *context)
 {
 	const struct load_info *info = survey->info;
 	const struct elf64_sym *symbols = (void *)info->sechdrs[info->index.sym].sh_addr;
@@ -151,7 +160,9 @@ static int visit_table(const struct kisolate_survey *survey, const struct elf64_
 	const char *name = info->secstrings + section->sh_name;
 	const u64 size = section->sh_type == SHT_NOBITS ? 0 : section->sh_size;
 	const unsigned int count = nr_symbols(info);
-	struct elf64_rela *relas = (void *)table->sh_addr;
+	struct elf64_rela *rela = (void *)table->sh_addr;
+	const struct elf64_rela *end = rela + table->sh_size / sizeof(*rela);
+	unsigned long found = 0;
 	struct kisolate_reference reference = {
 		.section = section,
 		/* After a VM exit, such code runs before the predictors are cleared. */
@@ -159,8 +170,7 @@ static int visit_table(const struct kisolate_survey *survey, const struct elf64_
 			       !strcmp(name, ".altinstr_replacement"),
 	};
 
-	for (struct elf64_rela *rela = relas; rela < relas + table->sh_size / sizeof(*rela);
-	     rela++) {
+	for (; rela < end; rela++) {
 		const unsigned int type = ELF64_R_TYPE(rela->r_info);
 		const size_t width = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
 		const char *verdict;
@@ -174,32 +184,41 @@ static int visit_table(const struct kisolate_survey *survey, const struct elf64_
 
 		reference.symbol = &symbols[ELF64_R_SYM(rela->r_info)];
 		verdict = classify(survey, role, &reference);
-		if (verdict == stays)
+		if (verdict == stays) {
+			/* So does a run with the same symbol and type. */
+			while (rela + 1 < end && rela[1].r_info == rela->r_info &&
+			       rela[1].r_offset <= size - width)
+				rela++;
 			continue;
+		}
 		if (verdict != crosses)
 			return refuse(info, &reference, verdict, name_of(info, reference.symbol));
 
-		err = visit(&reference, context);
+		found |= BIT(reference.crossing);
+		err = kinds & BIT(reference.crossing) ? visit(&reference, context) : 0;
 		if (err)
 			return err;
 	}
+
+	if (!(table->sh_flags & SHF_ALLOC))
+		table->sh_entsize = found;
 	return 0;
 }
 
-int kisolate_visit_crossings(const struct kisolate_survey *survey, kisolate_visitor visit,
-			     void *context)
+int kisolate_visit_crossings(const struct kisolate_survey *survey, unsigned long kinds,
+			     kisolate_visitor visit, void *context)
 {
 	const struct load_info *info = survey->info;
 	int err = 0;
 
 	for (unsigned int i = 1; !err && i < info->hdr->e_shnum; i++) {
-		const struct elf64_shdr *table = &info->sechdrs[i];
+		struct elf64_shdr *table = &info->sechdrs[i];
 
 		/* The same sections that the loader applies. */
 		if (table->sh_type == SHT_RELA && !(table->sh_flags & SHF_RELA_LIVEPATCH) &&
 		    table->sh_info < info->hdr->e_shnum &&
-		    info->sechdrs[table->sh_info].sh_flags & SHF_ALLOC)
-			err = visit_table(survey, table, visit, context);
+		    info->sechdrs[table->sh_info].sh_flags & SHF_ALLOC && may_have(table, kinds))
+			err = visit_table(survey, table, kinds, visit, context);
 	}
 	return err;
 }

@@ -67,7 +67,7 @@ static int redirect_pointer(const struct kisolate_reference *reference, void *co
 				  (unsigned long)placement->entries.start + entry->offset -
 				  placement->entries.targets[entry - linker->survey->entries];
 		rela->r_info = ELF64_R_TYPE(rela->r_info);
-	} else if (reference->crossing == KISOLATE_CROSSING_ROW) {
+	} else {
 		/* No table is asked about the thunks, so there the row does no harm. */
 		put_unaligned((void *)placement->stubs.thunks - place_of(reference),
 			      (s32 *)place_of(reference));
@@ -100,7 +100,8 @@ int kisolate_pic_prepare(struct module *mod, const struct load_info *info)
 	/* A site cannot reach every function, so it keeps calling its trampoline. */
 	mod->num_static_call_sites = 0;
 #endif
-	return kisolate_visit_crossings(&survey, redirect_pointer, &linker);
+	return kisolate_visit_crossings(&survey, KISOLATE_POINTERS | KISOLATE_ROWS,
+					redirect_pointer, &linker);
 }
 
 /* Returns 0 if the survey did not count this one: relocations that overlap can do that. */
@@ -160,7 +161,7 @@ int kisolate_pic_link_branches(struct kisolate_placement *placement, const struc
 	if (!linker.stub_of)
 		return -ENOMEM;
 
-	err = kisolate_visit_crossings(&survey, redirect_branch, &linker);
+	err = kisolate_visit_crossings(&survey, KISOLATE_BRANCHES, redirect_branch, &linker);
 	kvfree(linker.stub_of);
 	return err;
 }

@@ -107,21 +107,16 @@ static int note_reference(const struct kisolate_reference *reference, void *cont
 {
 	struct surveyor *surveyor = context;
 
-	switch (reference->crossing) {
-	case KISOLATE_CROSSING_POINTER:
-		if (ELF64_ST_TYPE(reference->symbol->st_info) != STT_NOTYPE)
-			return add_entry(surveyor, reference->key, false);
-		return add_entry(surveyor, reference->key, true) ?:
-		       add_table_of_code(surveyor, reference->symbol);
-	case KISOLATE_CROSSING_BRANCH:
-	case KISOLATE_CROSSING_PARAVIRT:
+	if (reference->crossing != KISOLATE_CROSSING_POINTER) {
 		if (!reference->key || !__test_and_set_bit(reference->key, surveyor->branches))
 			surveyor->survey->nr_stubs++;
-		break;
-	case KISOLATE_CROSSING_ROW:
-		break;
+		return 0;
 	}
-	return 0;
+
+	if (ELF64_ST_TYPE(reference->symbol->st_info) != STT_NOTYPE)
+		return add_entry(surveyor, reference->key, false);
+	return add_entry(surveyor, reference->key, true) ?:
+	       add_table_of_code(surveyor, reference->symbol);
 }
 
 /* A BPF program calls a kfunc by its name, and no relocation says which those are. */
@@ -183,7 +178,8 @@ int kisolate_survey(struct kisolate_survey *survey)
 	survey->nr_spares = count_livepatch_relocations(survey->info);
 
 	if (surveyor.branches)
-		err = kisolate_visit_crossings(survey, note_reference, &surveyor);
+		err = kisolate_visit_crossings(survey, KISOLATE_POINTERS | KISOLATE_BRANCHES,
+					       note_reference, &surveyor);
 	if (!err && kisolate_find_section(survey->info, ".BTF_ids"))
 		err = visit_functions(&surveyor, add_if_global);
 	if (!err)

@@ -23,6 +23,10 @@ enum kisolate_crossing {
 	KISOLATE_CROSSING_ROW,
 };
 
+#define KISOLATE_POINTERS	BIT(KISOLATE_CROSSING_POINTER)
+#define KISOLATE_BRANCHES	(BIT(KISOLATE_CROSSING_BRANCH) | BIT(KISOLATE_CROSSING_PARAVIRT))
+#define KISOLATE_ROWS		BIT(KISOLATE_CROSSING_ROW)
+
 /**
  * struct kisolate_reference - A relocation that crosses.
  * @crossing: how
@@ -94,9 +98,9 @@ size_t kisolate_branch_keys(const struct load_info *info);
 
 typedef int (*kisolate_visitor)(const struct kisolate_reference *reference, void *context);
 
-/* Stops at the first error, and refuses what cannot work at a distance. */
-int kisolate_visit_crossings(const struct kisolate_survey *survey, kisolate_visitor visit,
-			     void *context);
+/* Visits those of the @kinds, stops at the first error, and refuses what cannot work far away. */
+int kisolate_visit_crossings(const struct kisolate_survey *survey, unsigned long kinds,
+			     kisolate_visitor visit, void *context);
 
 const struct kisolate_entry *kisolate_entry_for(const struct kisolate_survey *survey, u64 key);
 
