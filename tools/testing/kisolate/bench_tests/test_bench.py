@@ -33,17 +33,20 @@ kbench: feature slab on
 kbench: feature cfi on
 kbench: feature cfi-returns on
 kbench: feature caps on
-kbench: feature pic off (not built)
+kbench: feature pic on
+kbench: feature pks off (not built)
 kbench: violations ret2usr 0
 kbench: domain kbench ret2usr
 kbench: domain kbench cfi
 kbench: domain kbench cfi-returns
 kbench: domain kbench slab
+kbench: domain kbench pic
 kbench: domain e1000 ret2usr
 kbench: domain e1000 cfi
 kbench: domain e1000 cfi-returns
 kbench: domain e1000 slab
 kbench: domain e1000 caps
+kbench: domain e1000 pic
 """
 
 
@@ -68,7 +71,7 @@ def test_sound_boots_are_accepted():
         ("stock", STOCK + "kbench: feature slab off (not built)", "has kisolate"),
         ("off=slab", HARDENED, "the kernel has"),
         ("hardened", HARDENED.replace("slab on", "slab off (kisolate.off)"), "the kernel has"),
-        ("hardened", HARDENED.replace("pic off (not built)", "pic on"), "the kernel has"),
+        ("hardened", HARDENED.replace("pks off (not built)", "pks on"), "the kernel has"),
         ("hardened", HARDENED.replace("e1000 caps", "other caps"), "e1000 has"),
         ("hardened", HARDENED.replace("e1000 slab", "other slab"), "e1000 has"),
         ("hardened", HARDENED.replace("labelled 3", "labelled 2"), "2 of 3"),
