@@ -11,6 +11,10 @@ HARMLESS(memcmp, bcmp, strchr, strcmp, strncmp, strlen, strnlen, _find_next_bit,
 	 _find_next_zero_bit, _find_first_zero_bit, __bitmap_weight, crc32_le);
 DATA(_ctype, hex_asc);
 
+#ifdef CONFIG_GENERIC_CSUM
+HARMLESS(csum_tcpudp_nofold, ip_fast_csum);
+#endif
+
 IMPORT(memset, (void *, to, int, value, size_t, size), before(check_write(to, size)));
 IMPORT(memcpy, (void *, to, const void *, from, size_t, size), before(check_write(to, size)));
 IMPORT(memmove, (void *, to, const void *, from, size_t, size), before(check_write(to, size)));
