@@ -41,7 +41,15 @@ struct dm_crypt_request {
 	struct scatterlist sg_out[4];
 };
 
-/* It starts on a sector by clearing sg_in, and then sg_out, where no context comes before. */
+/* Both sorts of cipher request lie just in front of @request, and have it for their callback. */
+static __always_inline bool leads_to(const void *cipher, const struct dm_crypt_request *request)
+{
+	return (size_t)((void *)request - cipher) < PAGE_SIZE &&
+	       (((const struct skcipher_request *)cipher)->base.data == request ||
+		((const struct aead_request *)cipher)->base.data == request);
+}
+
+/* It starts on a sector by clearing sg_in, and then sg_out, in front of which lie stale bytes. */
 static __always_inline void lend_next_sector(struct scatterlist *list)
 {
 	const struct dm_crypt_request *request = container_of(list, typeof(*request), sg_in[0]);
@@ -50,7 +58,7 @@ static __always_inline void lend_next_sector(struct scatterlist *list)
 	struct bio *bio;
 
 	if ((long)context >= 0 || !kisolate_has_write(__me(), FIELD(context->request)) ||
-	    (size_t)((void *)request - context->request) >= PAGE_SIZE)
+	    !leads_to(READ_ONCE(context->request), request))
 		return;
 
 	bio = READ_ONCE(context->bio_out);
