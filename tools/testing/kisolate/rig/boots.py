@@ -104,6 +104,7 @@ def _parse(table: dict[str, Any]) -> Boot:
         kunit=table.get("kunit"),
         panic=table.get("panic"),
         console=tuple(table.get("console", ())),
+        failing_allocations="FAILSLAB" in table.get("needs", ()),
     )
     return Boot(
         name=table["name"],

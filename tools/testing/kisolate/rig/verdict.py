@@ -16,6 +16,9 @@ _ALARM = re.compile(
 )
 # The advice that comes with a choice of CPU mitigations is no fault.
 _ADVICE = re.compile(r"(Spectre V2 |RETBleed|ITS|Speculative Return Stack Overflow): WARNING: ")
+# warn_alloc() prints this, and then a stack trace.
+_NO_MEMORY = re.compile(r": (vmalloc error|page allocation failure): ")
+_TRACE = "Call Trace:"
 # No planted fault excuses these.
 _STUCK = re.compile(r"soft lockup|hard LOCKUP|detected stalls? on|blocked for more than")
 _RESULT = re.compile(r"(?P<indent> *)(?P<failed>not )?ok\b(?P<rest>.*)")
@@ -33,6 +36,8 @@ class Expect:
     # The boot must end in a panic, with a console that matches this.
     panic: str | None = None
     console: tuple[str, ...] = ()
+    # The boot injects failures, of which the allocators may complain.
+    failing_allocations: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,18 @@ class Problem:
 
 def _around(lines: list[str], index: int, before: int, after: int) -> tuple[str, ...]:
     return tuple(lines[max(0, index - before) : index + after + 1])
+
+
+def _without_allocators_traces(lines: list[str]) -> list[str]:
+    kept = []
+    owed = 0
+    for line in lines:
+        owed += bool(_NO_MEMORY.search(line))
+        if owed and line.endswith(_TRACE):
+            owed -= 1
+        else:
+            kept.append(line)
+    return kept
 
 
 def _alarms(lines: list[str], panic_expected: bool) -> list[Problem]:
@@ -104,6 +121,8 @@ def _ending(console: str, output: str, expect: Expect) -> list[Problem]:
 def judge(console: str, output: str, expect: Expect) -> list[Problem]:
     """@console is the kernel's log and @output the script's. No problems means a pass."""
     lines = console.splitlines()
+    if expect.failing_allocations:
+        lines = _without_allocators_traces(lines)
     problems = _alarms(lines, expect.panic is not None)
     if expect.tests is not None:
         problems += _results(output.splitlines(), "TAP", expect.tests, 0)

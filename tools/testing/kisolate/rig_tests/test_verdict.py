@@ -34,6 +34,17 @@ def test_alarm_is_allowed_only_in_a_window(alarm):
     assert alarm.strip() in problems(BEGIN + CLOSE + END + alarm)
 
 
+@pytest.mark.parametrize("notice", ["sh: vmalloc error: size 1", "sh: page allocation failure: x"])
+def test_injected_failure_excuses_only_its_own_trace(notice):
+    trace = "Call Trace:\n"
+    failure = f"{notice}\nCPU: 0\n{trace}"
+    assert problems(failure + END, failing_allocations=True) == ""
+    assert "Call Trace" in problems(failure + END)
+    assert "Call Trace" in problems(failure + trace + END, failing_allocations=True)
+    for alarm in ALARMS:
+        assert alarm.strip() in problems(f"{notice}\n{alarm}{trace}{END}", failing_allocations=True)
+
+
 @pytest.mark.parametrize(
     ("console", "output", "expected"),
     [
