@@ -7,9 +7,20 @@
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
  */
 
+/* This comes before the device is disabled, which without ACPI's routing clears its number. */
+static __maybe_unused void forget_managed_line(void *device)
+{
+	struct pci_dev *dev = device;
+	struct kisolate_principal *holder = holder_of(pci_dev, dev);
+
+	if (holder)
+		kisolate_drop_ref(holder, __TYPE_AND_KEY(irq, irq_line(dev->irq)));
+}
+
 IMPORT(pcim_enable_device, (struct pci_dev *, dev),
        before(check_ref(pci_dev, dev))
-       after(if (!ret) insist(give_ref(irq, irq_line(dev->irq)))));
+       after(ret = ret ?: devm_add_action(&dev->dev, forget_managed_line, dev);
+	     if (!ret) insist(give_ref(irq, irq_line(dev->irq)))));
 
 static __maybe_unused void forget_managed_handler(void *handler)
 {
