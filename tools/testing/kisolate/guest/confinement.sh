@@ -72,6 +72,7 @@ set_failures()
 		echo N >$injector/ignore-gfp-wait
 		echo Y >$injector/task-filter
 		echo -1 >$injector/times
+		echo "${FAILING_INTERVAL:-1}" >$injector/interval
 		echo "$1" >$injector/probability
 	done
 	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
@@ -79,6 +80,7 @@ set_failures()
 
 # Usage: with_failing_allocations COMMAND...
 # FAILING_PERCENT of the allocations of the command and its children fail. So may the command.
+# FAILING_INTERVAL divides that share.
 with_failing_allocations()
 {
 	set_failures "${FAILING_PERCENT:-2}"

@@ -318,18 +318,19 @@ try_everything()
 	dm status
 }
 
+# Usage: fail_allocations ROUNDS [LEAST_SNAPSHOTS]
 fail_allocations()
 {
-	local view compared=0
+	local round view compared=0
 
-	for _ in $(seq "$1"); do
+	for round in $(seq "$1"); do
 		rm -f /tmp/taken.* /tmp/written
 		erase cow1
 		make_origin
 		cp /tmp/origin /tmp/first
 		cp /tmp/origin /tmp/second
 		head -c 65536 /dev/urandom >/tmp/new
-		with_failing_allocations try_everything
+		FAILING_INTERVAL=$((2 << round % 6)) with_failing_allocations try_everything
 
 		[ -e /tmp/written ] || dd if=/tmp/new of=$DM/origin conv=fsync 2>/dev/null
 		dd if=/tmp/new of=/tmp/origin conv=notrunc 2>/dev/null
@@ -344,6 +345,7 @@ fail_allocations()
 		remove_targets
 	done
 	echo "$compared snapshots were made in spite of failures, and had the right data"
+	[ $compared -ge "${2:-0}" ] || fail "that is too few"
 }
 
 write_page()
