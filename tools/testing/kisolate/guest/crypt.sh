@@ -323,18 +323,19 @@ try_target()
 	dm remove failing
 }
 
+# Usage: fail_allocations ROUNDS [LEAST_TARGETS]
 fail_allocations()
 {
-	local cipher
+	local cipher round
 
 	key_of 64 | xxd -r -p | /guest/addkey logon test:key
 	: >/tmp/successes
-	for _ in $(seq "$1"); do
+	for round in $(seq "$1"); do
 		for cipher in "$XTS" 'aes-xts-plain64 :64:logon:test:key' "aes-cbc-tcw $(key_of 64)" \
 			"aes-cbc-eboiv $(key_of 32)"; do
 			head -c 65536 /dev/urandom >/tmp/pattern
 			rm -f /tmp/got
-			FAILING_PERCENT=1 with_failing_allocations try_target "$cipher"
+			FAILING_INTERVAL=$((4 << round % 4)) with_failing_allocations try_target "$cipher"
 			[ ! -e /tmp/wrong ] || fail "$cipher gave wrong data"
 			! dm info failing >/dev/null 2>&1 || dm remove failing
 		done
@@ -348,6 +349,7 @@ fail_allocations()
 		dm remove direct
 	done
 	echo "$(wc -l </tmp/successes) of $(($1 * 4)) targets were made, written and read"
+	[ "$(wc -l </tmp/successes)" -ge "${2:-0}" ] || fail "that is too few"
 }
 
 # With the fault, wiping the first target's key would wipe the second's.
