@@ -61,25 +61,44 @@ expect_stop()
 	esac
 }
 
+INJECTORS="/sys/kernel/debug/failslab /sys/kernel/debug/fail_page_alloc"
+
+# Only an allocation with a module's code on its stack fails. Otherwise most commands would die
+# in fork() or exec(), and never reach the driver.
+aim_at_modules()
+{
+	local injector start=0xff00000000000000 end=0xffffffff80000000
+
+	if ! grep -qx 'pic on' $KISOLATE/features; then
+		start=0x$(grep -m 1 ' _etext$' /proc/kallsyms | cut -d' ' -f1)
+		end=0xffffffffff000000
+	fi
+	for injector in $INJECTORS; do
+		echo "$start" >"$injector/require-start"
+		echo "$end" >"$injector/require-end"
+	done
+}
+
 # Scripts that run side by side must leave the injectors to their caller.
 set_failures()
 {
 	local injector
 
 	[ -z "${FAILURES_ARE_SET-}" ] || return 0
-	for injector in /sys/kernel/debug/failslab /sys/kernel/debug/fail_page_alloc; do
-		echo 0 >$injector/verbose
-		echo N >$injector/ignore-gfp-wait
-		echo Y >$injector/task-filter
-		echo -1 >$injector/times
-		echo "${FAILING_INTERVAL:-1}" >$injector/interval
-		echo "$1" >$injector/probability
+	grep -q 0xff /sys/kernel/debug/failslab/require-start || aim_at_modules
+	for injector in $INJECTORS; do
+		echo 0 >"$injector/verbose"
+		echo N >"$injector/ignore-gfp-wait"
+		echo Y >"$injector/task-filter"
+		echo -1 >"$injector/times"
+		echo "${FAILING_INTERVAL:-1}" >"$injector/interval"
+		echo "$1" >"$injector/probability"
 	done
 	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
 }
 
 # Usage: with_failing_allocations COMMAND...
-# FAILING_PERCENT of the allocations of the command and its children fail. So may the command.
+# FAILING_PERCENT of what modules allocate for the command and its children fails. So may it.
 # FAILING_INTERVAL divides that share.
 with_failing_allocations()
 {

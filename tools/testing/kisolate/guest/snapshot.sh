@@ -314,7 +314,7 @@ try_everything()
 	done
 	dd if=/tmp/new of=$DM/origin bs=4k conv=fsync && touch /tmp/written
 	replace first $SIZE snapshot $DM/real $DM/cow1 P 8
-	dd if=/tmp/first of=$DM/first bs=4k skip=100 seek=100 count=16 conv=fsync
+	[ ! -b $DM/first ] || dd if=/tmp/first of=$DM/first bs=4k skip=100 seek=100 count=16 conv=fsync
 	dm status
 }
 
@@ -330,7 +330,7 @@ fail_allocations()
 		cp /tmp/origin /tmp/first
 		cp /tmp/origin /tmp/second
 		head -c 65536 /dev/urandom >/tmp/new
-		FAILING_INTERVAL=$((2 << round % 6)) with_failing_allocations try_everything
+		FAILING_INTERVAL=$((1 << round % 4)) with_failing_allocations try_everything
 
 		[ -e /tmp/written ] || dd if=/tmp/new of=$DM/origin conv=fsync 2>/dev/null
 		dd if=/tmp/new of=/tmp/origin conv=notrunc 2>/dev/null

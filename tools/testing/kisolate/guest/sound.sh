@@ -235,6 +235,20 @@ cross_cards()
 	play_clip "$3" 0 1
 }
 
+# ALSA leaks a PCM's playback device if its capture device cannot be registered, confined or
+# not, and freeing the card then waits for ever.
+spare_pcm_registration()
+{
+	local injector bounds
+
+	modprobe snd-pcm
+	bounds=$(grep '\[snd_pcm]$' /proc/kallsyms | sort | grep -A1 ' snd_pcm_dev_register\s')
+	for injector in $INJECTORS; do
+		echo "0x${bounds%% *}" >"$injector/reject-start"
+		echo "$bounds" | sed -n '2s/^\([^ ]*\) .*/0x\1/p' >"$injector/reject-end"
+	done
+}
+
 # Usage: fail_probes MODULE STRIDE
 # A probe makes too many allocations to get far by chance, so each attempt loses a later one.
 fail_probes()
@@ -243,6 +257,7 @@ fail_probes()
 
 	slot=$(slots_of "$1" | cut -d' ' -f3)
 	set_failures 0
+	spare_pcm_registration
 	while [ "$left" = 0 ]; do
 		# snd-ens1370 takes only a few cards in its life.
 		[ -d "/sys/module/$1" ] || load_without_cards "$1"

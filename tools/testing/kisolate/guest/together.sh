@@ -11,7 +11,6 @@
 NICS="e1000 8139too pcnet32"
 MODULES="$NICS dm_crypt dm_snapshot dm_zero nvme can_bcm can rds snd_intel8x0 snd_ens1370"
 PARTS="$NICS nvme crypt snapshot zero can rds sound"
-INJECTORS="/sys/kernel/debug/failslab /sys/kernel/debug/fail_page_alloc"
 MOST_ROUNDS=3
 MOST_FAILURES=1000000000
 
