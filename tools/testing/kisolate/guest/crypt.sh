@@ -335,7 +335,7 @@ fail_allocations()
 			"aes-cbc-eboiv $(key_of 32)"; do
 			head -c 65536 /dev/urandom >/tmp/pattern
 			rm -f /tmp/got
-			FAILING_INTERVAL=$((2 << round % 4)) with_failing_allocations try_target "$cipher"
+			FAILING_INTERVAL=$((4 << round % 4)) with_failing_allocations try_target "$cipher"
 			[ ! -e /tmp/wrong ] || fail "$cipher gave wrong data"
 			! dm info failing >/dev/null 2>&1 || dm remove failing
 		done

@@ -16,8 +16,10 @@ _ALARM = re.compile(
 )
 # The advice that comes with a choice of CPU mitigations is no fault.
 _ADVICE = re.compile(r"(Spectre V2 |RETBleed|ITS|Speculative Return Stack Overflow): WARNING: ")
-# warn_alloc() prints this, and then a stack trace.
-_NO_MEMORY = re.compile(r": (vmalloc error|page allocation failure): ")
+# An allocator prints this, and then a stack trace.
+_NO_MEMORY = re.compile(
+    r": (vmalloc error|page allocation failure): |__kmem_cache_create_args\(.*error -12$"
+)
 _TRACE = "Call Trace:"
 # No planted fault excuses these.
 _STUCK = re.compile(r"soft lockup|hard LOCKUP|detected stalls? on|blocked for more than")

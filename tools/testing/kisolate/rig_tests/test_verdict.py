@@ -34,7 +34,14 @@ def test_alarm_is_allowed_only_in_a_window(alarm):
     assert alarm.strip() in problems(BEGIN + CLOSE + END + alarm)
 
 
-@pytest.mark.parametrize("notice", ["sh: vmalloc error: size 1", "sh: page allocation failure: x"])
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "sh: vmalloc error: size 1",
+        "sh: page allocation failure: order:0",
+        "__kmem_cache_create_args(x) failed with error -12",
+    ],
+)
 def test_injected_failure_excuses_only_its_own_trace(notice):
     trace = "Call Trace:\n"
     failure = f"{notice}\nCPU: 0\n{trace}"
