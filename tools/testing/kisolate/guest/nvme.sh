@@ -324,7 +324,7 @@ fail_allocations()
 	for round in $(seq "$1"); do
 		echo $((round % 2)) >$PARAMETERS/sgl_threshold
 		# shellcheck disable=SC2086 # A list.
-		FAILING_PERCENT=$((round % 3 + 1)) with_failing_allocations whole_life $addresses
+		FAILING_INTERVAL=$((2 << round % 4 * 2)) with_failing_allocations whole_life $addresses
 		[ ! -e /tmp/wrong ] || fail "round $round: data came back changed"
 		unbind_all
 		wait_until is_idle

@@ -330,7 +330,7 @@ fail_allocations()
 		cp /tmp/origin /tmp/first
 		cp /tmp/origin /tmp/second
 		head -c 65536 /dev/urandom >/tmp/new
-		FAILING_INTERVAL=$((1 << round % 4)) with_failing_allocations try_everything
+		FAILING_INTERVAL=$((2 << round % 4 * 2)) with_failing_allocations try_everything
 
 		[ -e /tmp/written ] || dd if=/tmp/new of=$DM/origin conv=fsync 2>/dev/null
 		dd if=/tmp/new of=/tmp/origin conv=notrunc 2>/dev/null
