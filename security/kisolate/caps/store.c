@@ -403,10 +403,11 @@ u32 kisolate_find_entry(const void *start, size_t size,
 	return find_entry(start, size, wanted, context);
 }
 
-static __always_inline bool is_held(u32 entry, u16 bytes, void *unused)
+static __always_inline bool is_held(u32 entry, struct kisolate_span span, unsigned int granule)
 {
-	return kisolate_is_held_type(kisolate_entry_type(entry)) &&
-	       bytes & BIT(kisolate_entry_offset(entry));
+	return kisolate_entry_is_ref(entry) && kisolate_is_held_type(kisolate_entry_type(entry)) &&
+	       lies_within(granule * KISOLATE_GRANULE + kisolate_entry_offset(entry), 1, span.start,
+			   span.end - span.start);
 }
 
 /* Only a lone REF has the top bit and the one below it, and most ranges have none. */
@@ -420,8 +421,24 @@ static bool may_have_lone_refs(const struct kisolate_block *block, struct kisola
 		bits |= pair[0] | pair[1] | pair[2] | pair[3];
 	for (; pair <= last; pair++)
 		bits |= *pair;
-	return ((bits | bits >> 32) & KISOLATE_ENTRY_FORM) == KISOLATE_ENTRY_FORM ||
-	       READ_ONCE(block->spills);
+	return ((bits | bits >> 32) & KISOLATE_ENTRY_FORM) == KISOLATE_ENTRY_FORM;
+}
+
+/* Every kfree() of a module asks, so this goes through the spills once, not for each granule. */
+static bool has_held(const struct kisolate_block *block, struct kisolate_span span)
+{
+	for (struct kisolate_spill *spill = READ_ONCE(block->spills); spill; spill = spill->next) {
+		if (is_held(READ_ONCE(spill->entry), span, spill->granule))
+			return true;
+	}
+	if (!may_have_lone_refs(block, span))
+		return false;
+
+	for_each_granule(granule, span) {
+		if (is_held(READ_ONCE(block->entries[granule]), span, granule))
+			return true;
+	}
+	return false;
 }
 
 bool kisolate_is_any_held(const void *start, size_t size)
@@ -429,8 +446,7 @@ bool kisolate_is_any_held(const void *start, size_t size)
 	for_each_span(span, page, start, size) {
 		const struct kisolate_block *block = kisolate_find_block(page);
 
-		if (block && may_have_lone_refs(block, span) &&
-		    find_entry((void *)page, span.end - span.start, is_held, NULL))
+		if (block && has_held(block, span))
 			return true;
 	}
 	return false;

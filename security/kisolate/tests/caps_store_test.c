@@ -254,6 +254,28 @@ static void a_range_that_wraps_is_nobodys(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, kisolate_has_write(model->holders[FIRST], start, SIZE_MAX));
 }
 
+/* In the second round another's entry has the granule's own slot. */
+static void a_held_structure_is_found_exactly(struct kunit *test)
+{
+	struct model *model = test->priv;
+	void *start = address_of(&(struct step){}), *held = start + 3 * KISOLATE_GRANULE + 8;
+	const size_t size = 8 * KISOLATE_GRANULE;
+
+	for (int crowded = 0; crowded < 2; crowded++) {
+		KUNIT_ASSERT_TRUE(test, kisolate_give_write(model->holders[SECOND], start,
+							    crowded * size, GFP_KERNEL));
+		KUNIT_EXPECT_FALSE(test, kisolate_is_any_held(start, size));
+		KUNIT_ASSERT_TRUE(test, kisolate_give_ref(model->holders[FIRST],
+							  KISOLATE_REF_timer_list,
+							  (unsigned long)held));
+		KUNIT_EXPECT_TRUE(test, kisolate_is_any_held(start, size));
+		KUNIT_EXPECT_TRUE(test, kisolate_is_any_held(held, 1));
+		KUNIT_EXPECT_FALSE(test, kisolate_is_any_held(start, held - start));
+		KUNIT_EXPECT_FALSE(test, kisolate_is_any_held(held + 1, size));
+		kisolate_forget(start, size);
+	}
+}
+
 static void an_extent_is_exact_and_is_taken_once(struct kunit *test)
 {
 	struct model *model = test->priv;
@@ -343,6 +365,7 @@ static struct kunit_case store_cases[] = {
 	KUNIT_CASE_SLOW(the_store_agrees_with_the_model),
 	KUNIT_CASE(an_object_in_a_plain_page_is_exact),
 	KUNIT_CASE(a_range_that_wraps_is_nobodys),
+	KUNIT_CASE(a_held_structure_is_found_exactly),
 	KUNIT_CASE(an_extent_is_exact_and_is_taken_once),
 	KUNIT_CASE(a_principal_is_reused_only_when_it_holds_nothing),
 	KUNIT_CASE(a_module_takes_its_capabilities_along),
