@@ -129,6 +129,12 @@ IMPORT(down_write, (struct rw_semaphore *, semaphore), before(hold_rwsem(semapho
 IMPORT(up_read, (struct rw_semaphore *, semaphore), before(check_ref(rw_semaphore, semaphore)));
 IMPORT(up_write, (struct rw_semaphore *, semaphore), before(check_ref(rw_semaphore, semaphore)));
 
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+IMPORT(_raw_spin_lock_nested, (raw_spinlock_t *, lock, int, subclass), before(check_object(lock)));
+IMPORT(down_write_nested, (struct rw_semaphore *, semaphore, int, subclass),
+       before(hold_rwsem(semaphore)));
+#endif
+
 #ifdef CONFIG_DEBUG_MUTEXES
 IMPORT(mutex_destroy, (struct mutex *, lock), before(hold_mutex(lock)));
 #endif
