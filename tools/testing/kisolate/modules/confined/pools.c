@@ -100,7 +100,7 @@ static bool pool_misfit(bool planted)
 
 static bool pool_function(bool planted)
 {
-	mempool_alloc_t *alloc = planted ? (void *)host_own_hook.function : mempool_kmalloc;
+	mempool_alloc_t *alloc = planted ? (void *)host_own_hook.function : (void *)mempool_kmalloc;
 
 	mempool_destroy(mempool_create(1, alloc, mempool_kfree, (void *)SIZE));
 	return true;

@@ -125,7 +125,7 @@ static bool sleep_state(bool planted)
 static bool bit_action(bool planted)
 {
 	unsigned long word = 0;
-	wait_bit_action_f *action = planted ? (void *)host_own_hook.function : bit_wait;
+	wait_bit_action_f *action = planted ? (void *)host_own_hook.function : (void *)bit_wait;
 
 	return !out_of_line_wait_on_bit(&word, 0, action, TASK_UNINTERRUPTIBLE);
 }
@@ -170,7 +170,7 @@ static bool work_on_stack(bool planted)
 {
 	struct meeting meeting = {};
 
-	INIT_WORK_ONSTACK(&meeting.work, planted ? (void *)host_own_hook.function : arrive);
+	INIT_WORK_ONSTACK(&meeting.work, planted ? (void *)host_own_hook.function : (void *)arrive);
 	schedule_work(&meeting.work);
 	flush_work(&meeting.work);
 	destroy_work_on_stack(&meeting.work);
