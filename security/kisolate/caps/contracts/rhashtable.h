@@ -35,7 +35,9 @@ static __always_inline int make_hash_table(struct rhashtable *table,
 
 	hold(rhashtable, table, is_anything);
 	err = rhashtable_init_noprof(table, &options);
-	if (!err && !give_buckets(table)) {
+
+	/* A lookup that is not inlined calls the hash function that the core has picked. */
+	if (!err && !(give_buckets(table) && (options.hashfn || give_call(table->p.hashfn)))) {
 		revoke_field(table->nelems);
 		rhashtable_destroy(table);
 		err = -ENOMEM;
