@@ -16,9 +16,9 @@ _ALARM = re.compile(
 )
 # The advice that comes with a choice of CPU mitigations is no fault.
 _ADVICE = re.compile(r"(Spectre V2 |RETBleed|ITS|Speculative Return Stack Overflow): WARNING: ")
-# An allocator prints this, and then a stack trace.
+# An allocator prints this, and then a stack trace. SLUB says EINVAL if a cache's node fails.
 _NO_MEMORY = re.compile(
-    r": (vmalloc error|page allocation failure): |__kmem_cache_create_args\(.*error -12$"
+    r": (vmalloc error|page allocation failure): |__kmem_cache_create_args\(.*error -(12|22)$"
 )
 _TRACE = "Call Trace:"
 # No planted fault excuses these.

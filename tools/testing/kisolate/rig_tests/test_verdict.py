@@ -40,6 +40,7 @@ def test_alarm_is_allowed_only_in_a_window(alarm):
         "sh: vmalloc error: size 1",
         "sh: page allocation failure: order:0",
         "__kmem_cache_create_args(x) failed with error -12",
+        "__kmem_cache_create_args(x) failed with error -22",
     ],
 )
 def test_injected_failure_excuses_only_its_own_trace(notice):
