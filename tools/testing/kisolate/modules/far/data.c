@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* References to data, and the tables that tie data to code. */
 #include <linux/jiffies.h>
+#include <linux/pgtable.h>
 #include <linux/sched.h>
 #include <linux/unaligned.h>
 
