@@ -23,6 +23,10 @@
 	__value;				\
 })
 
+/* canary.c */
+bool far_canary(void);
+bool far_broken_canary(void);
+
 /* code.c */
 int far_triple(int value);
 bool far_pointers(void);

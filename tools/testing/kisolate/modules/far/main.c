@@ -21,6 +21,10 @@ static const struct {
 	{ "NO_ADDRESS", far_holds_no_address },
 	{ "READ_ONLY", far_tables_are_read_only },
 	{ "UNWINDING", far_unwinding },
+#ifdef CONFIG_STACKPROTECTOR
+	{ "CANARY", far_canary },
+	{ "BROKEN_CANARY", far_broken_canary },
+#endif
 #ifdef CONFIG_TRACEPOINTS
 	{ "TRACEPOINTS", far_tracepoints },
 #endif
