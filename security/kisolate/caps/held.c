@@ -184,13 +184,17 @@ static bool is_sound_delay(const void *object)
 	return is_idle_timer(timer) && timer->function == delayed_work_timer_fn;
 }
 
-/* That function would take what lies in front of the timer for a work item. */
+/*
+ * That function would take what lies in front of the timer for a work item. A timer with no
+ * function is never started, and an error path may stop one that is still all zeroes.
+ */
 static bool is_sound_timer(const void *object)
 {
 	const struct timer_list *timer = object;
 
 	return is_idle_timer(timer) && timer->function != delayed_work_timer_fn &&
-	       kisolate_may_call(kisolate_current_principal(), timer->function);
+	       (!timer->function ||
+		kisolate_may_call(kisolate_current_principal(), timer->function));
 }
 
 static struct part work_part(struct work_struct *work)

@@ -64,6 +64,7 @@ STOPS(caps, link_of_pending_timer, "HELD_TIMER_LINK", "write", LACKS_WRITE)
 STOPS(caps, link_of_used_mutex, "HELD_MUTEX_LINK", "write", LACKS_WRITE)
 STOPS(caps, work_with_forged_link, "HELD_FORGED_LINK", "ref", UNSOUND)
 STOPS(caps, work_with_forged_function, "HELD_FORGED_FUNCTION", "ref", UNSOUND)
+STOPS(caps, forged_timer_among_zeroes, "HELD_ZEROES", "ref", UNSOUND)
 STOPS(caps, free_of_queued_work, "HELD_WORK_FREED", "ref", "the core still holds a part of it")
 
 STOPS(caps, callback_turned_user_address, "CALLBACK_ZEROED", "call", WRITABLE_HOOK)

@@ -97,6 +97,17 @@ static void change_mutex(bool planted)
 	INIT_LIST_HEAD(&held->mutex.wait_list);
 }
 
+/* As an error path does, which comes before anything has been set up. */
+static void tear_down_zeroes(bool planted)
+{
+	struct held *zeroes __free(kfree) = kzalloc(sizeof(*zeroes), GFP_KERNEL);
+
+	if (planted)
+		zeroes->timer.function = (void *)host_own_hook.function;
+	timer_delete_sync(&zeroes->timer);
+	mutex_destroy(&zeroes->mutex);
+}
+
 int run_held(const struct host_call *call)
 {
 	if (strncmp(call->fault, "HELD_", strlen("HELD_")))
@@ -111,6 +122,8 @@ int run_held(const struct host_call *call)
 		change_timer(call->planted);
 	else if (is(call, "HELD_MUTEX_LINK"))
 		change_mutex(call->planted);
+	else if (is(call, "HELD_ZEROES"))
+		tear_down_zeroes(call->planted);
 	else if (is(call, "HELD_AT_EXIT"))
 		left_queued = schedule_delayed_work(&held->work, NEVER) && call->planted;
 	else
