@@ -79,6 +79,19 @@ aim_at_modules()
 	done
 }
 
+# Usage: spare_function NAME
+# No allocation fails within it. That holds for one function at a time.
+spare_function()
+{
+	local injector bounds
+
+	bounds=$(sort /proc/kallsyms | grep -A1 -E " [Tt] $1(\s|\$)")
+	for injector in $INJECTORS; do
+		echo "0x${bounds%% *}" >"$injector/reject-start"
+		echo "$bounds" | sed -n '2s/^\([^ ]*\) .*/0x\1/p' >"$injector/reject-end"
+	done
+}
+
 # Scripts that run side by side must leave the injectors to their caller.
 set_failures()
 {

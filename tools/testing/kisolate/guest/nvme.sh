@@ -321,6 +321,8 @@ fail_allocations()
 	unbind_all
 	wait_until is_idle
 	idle=$(holdings nvme)
+	# A probe that gets no interrupt leaks the admin queue, confined or not.
+	spare_function pci_request_irq
 	for round in $(seq "$1"); do
 		echo $((round % 2)) >$PARAMETERS/sgl_threshold
 		# shellcheck disable=SC2086 # A list.

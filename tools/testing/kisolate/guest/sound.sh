@@ -239,14 +239,8 @@ cross_cards()
 # not, and freeing the card then waits for ever.
 spare_pcm_registration()
 {
-	local injector bounds
-
 	modprobe snd-pcm
-	bounds=$(grep '\[snd_pcm]$' /proc/kallsyms | sort | grep -A1 ' snd_pcm_dev_register\s')
-	for injector in $INJECTORS; do
-		echo "0x${bounds%% *}" >"$injector/reject-start"
-		echo "$bounds" | sed -n '2s/^\([^ ]*\) .*/0x\1/p' >"$injector/reject-end"
-	done
+	spare_function snd_pcm_dev_register
 }
 
 # Usage: fail_probes MODULE STRIDE
