@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define PORT		7
@@ -23,6 +24,15 @@
 /* Long enough for segmentation offload, and for IP fragments. */
 #define TCP_LONGEST	32768
 #define UDP_LONGEST	4096
+
+static pid_t child;
+
+/* The next run must find the port free. */
+static void stop_server(void)
+{
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+}
 
 static void checked(long result, const char *what)
 {
@@ -44,11 +54,15 @@ static int open_socket(int type)
 	return fd;
 }
 
-static void serve(int fd, int type)
+static void serve(int fd, int type, pid_t client)
 {
 	static char buffer[TCP_LONGEST];
 
+	/* The client may be killed, even before this. */
 	checked(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
+	if (getppid() != client)
+		exit(1);
+
 	if (type == SOCK_STREAM)
 		fd = accept(fd, NULL, NULL);
 	checked(fd, "accept");
@@ -93,8 +107,8 @@ int main(int argc, char **argv)
 		.sin_port = htons(PORT),
 	};
 	int type, client, server, namespace;
+	const pid_t self = getpid();
 	size_t total = 0;
-	pid_t child;
 
 	if (argc != 4 || (strcmp(argv[1], "tcp") && strcmp(argv[1], "udp")) ||
 	    !inet_aton(argv[3], &address.sin_addr))
@@ -115,7 +129,8 @@ int main(int argc, char **argv)
 	child = fork();
 	checked(child, "fork");
 	if (!child)
-		serve(server, type);
+		serve(server, type, self);
+	atexit(stop_server);
 
 	checked(connect(client, (struct sockaddr *)&address, sizeof(address)),
 		"connect");
