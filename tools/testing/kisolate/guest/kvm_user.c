@@ -11,12 +11,14 @@
 #include <linux/kvm.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #define PAGE		4096
 #define NR_OPERANDS	64
+#define MAX_LEAVES	256
 
 /* The guest's pages. The last one is not backed. */
 enum { PML4, PDPT, PD, STACK, CODE, OPERANDS };
@@ -94,6 +96,19 @@ static void enter_long_mode(void)
 	must(ioctl(vcpu, KVM_SET_SREGS, &sregs), "KVM_SET_SREGS");
 }
 
+/* Long mode is refused to a CPU that does not say that it has it. */
+static void give_features(int kvm)
+{
+	struct kvm_cpuid2 *cpuid = malloc(sizeof(*cpuid) + MAX_LEAVES * sizeof(*cpuid->entries));
+
+	if (!cpuid)
+		err(1, "malloc");
+	cpuid->nent = MAX_LEAVES;
+	must(ioctl(kvm, KVM_GET_SUPPORTED_CPUID, cpuid), "KVM_GET_SUPPORTED_CPUID");
+	must(ioctl(vcpu, KVM_SET_CPUID2, cpuid), "KVM_SET_CPUID2");
+	free(cpuid);
+}
+
 static void create_guest(void)
 {
 	const struct kvm_userspace_memory_region region = {
@@ -110,6 +125,7 @@ static void create_guest(void)
 		err(1, "mmap");
 
 	memcpy(memory[CODE], code_start, code_end - code_start);
+	give_features(kvm);
 	enter_long_mode();
 }
 

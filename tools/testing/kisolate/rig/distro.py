@@ -28,11 +28,12 @@ LEAST_WORKING = 300
 # What guest/distro.sh recorded: by kind, then by name.
 Records = Mapping[str, Mapping[str, str]]
 
-# A real CPU may lack SVM, or need a mitigation that turns pic off.
+# A real CPU may lack SVM, or need a mitigation that turns pic off. On a busy host the TSC
+# cannot be calibrated, and KVM then never enters a guest.
 _MACHINE = Machine(
     cpu="max",
     emulated=True,
-    cmdline="module.sig_enforce=1 nf_conntrack.enable_hooks=1",
+    cmdline="module.sig_enforce=1 nf_conntrack.enable_hooks=1 tsc_early_khz=2000000",
     timeout=2400,
 )
 _STEPS = (
