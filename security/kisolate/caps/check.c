@@ -3,6 +3,7 @@
  * The cases that the inline checks of stores and of code pointers do not settle.
  *
  * checkpatch: ignore AVOID_BUG (the oops policy asks for one)
+ * checkpatch: ignore EXPORT_SYMBOL (two of the functions are in thunk.S)
  */
 
 #include <linux/export.h>
@@ -194,3 +195,7 @@ noinstr void kisolate_check_origin(const struct kisolate_origin_site *site)
 	BUG_ON(!allowed);
 	instrumentation_end();
 }
+
+/* Here their prototypes are known, which MODVERSIONS needs. */
+EXPORT_SYMBOL(__kisolate_check_store);
+EXPORT_SYMBOL(__kisolate_check_origin);

@@ -5,7 +5,6 @@
  */
 
 #include <kisolate/stores.h>
-#include <linux/export.h>
 #include <linux/linkage.h>
 #include <asm/alternative.h>
 #include <asm/asm-offsets.h>
@@ -116,7 +115,6 @@ SYM_FUNC_START(__kisolate_check_store)
 	call_c	kisolate_check_store
 	jmp	.Lstore_done
 SYM_FUNC_END(__kisolate_check_store)
-EXPORT_SYMBOL(__kisolate_check_store)
 
 	.section .noinstr.text, "ax"
 
@@ -168,4 +166,3 @@ SYM_FUNC_START(__kisolate_check_origin)
 	call_c	kisolate_check_origin
 	jmp	.Lorigin_done
 SYM_FUNC_END(__kisolate_check_origin)
-EXPORT_SYMBOL(__kisolate_check_origin)
