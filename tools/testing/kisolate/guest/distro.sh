@@ -22,11 +22,6 @@ page_tables()
 	awk '$1 == "page_tables" { print $2 }' $KISOLATE/domains/$WITNESS/pic
 }
 
-has_page_tables()
-{
-	[ "$(page_tables)" = "$1" ]
-}
-
 record_page_tables()
 {
 	! is_built pic || record tables "$1" "$(page_tables)"
@@ -35,7 +30,7 @@ record_page_tables()
 load_witness()
 {
 	modprobe $WITNESS
-	record_page_tables before | tee /tmp/tables
+	record_page_tables before
 }
 
 # Usage: refuse FILE MESSAGE...
@@ -125,8 +120,8 @@ unload_all()
 		sleep 1
 	done
 
-	# A work item frees the init text. The host judges what is left after the wait.
-	! is_built pic || (wait_until has_page_tables "$(cut -d ' ' -f 4 /tmp/tables)") || true
+	# A work item frees the init text.
+	sleep 3
 	record_page_tables after
 	rmmod $WITNESS
 

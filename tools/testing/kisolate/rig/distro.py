@@ -49,6 +49,8 @@ _EVERY_MODULE_HAS = {"ret2usr", "cfi", "cfi-returns", "slab", "pic"}
 # The kernel starts 2 GiB below the top, and a 32-bit distance reaches 2 GiB further.
 _FAR = range(1 << 63, (1 << 64) - (4 << 30))
 _CRC_SIZE = 8
+# With 5-level paging, and text that lies across two tables of the lowest level.
+_MOST_TABLES_OF_A_MODULE = 4
 
 
 def _name(module: Path) -> str:
@@ -150,7 +152,8 @@ def placement_problems(records: Records) -> Iterable[str]:
         if (text := int(records["text"].get(name, "0"), 16)) not in _FAR:
             yield f"the text of {name} is not far: {text:#x}"
     before, loaded, after = (int(records["tables"][when]) for when in ("before", "loaded", "after"))
-    if not before == after < loaded:
+    staying = sum(result != "ok" for result in records["unload"].values())
+    if not before <= after <= before + staying * _MOST_TABLES_OF_A_MODULE or after >= loaded:
         yield f"the region's page tables went from {before} to {loaded}, and back to {after}"
 
 
@@ -158,7 +161,8 @@ def differences(stock: Records, hardened: Records) -> Iterable[str]:
     for kind in ("load", "selftest", "unload"):
         for name in sorted({*stock[kind], *hardened[kind]}):
             theirs, ours = stock[kind].get(name, "nothing"), hardened[kind].get(name, "nothing")
-            if theirs != ours:
+            # A better algorithm displaces a template's instance, if its self-test ends later.
+            if theirs != ours and not ("(" in name and {theirs, ours} == {"passed", "nothing"}):
                 yield f"{kind} {name}: {theirs} on stock, but {ours} here"
 
 

@@ -74,3 +74,14 @@ def test_missing_configuration_names_its_package(tmp_path, monkeypatch):
     monkeypatch.setattr(distro, "DEBIAN_CONFIG", tmp_path / "absent")
     with pytest.raises(RigError, match="install linux-config"):
         distro.debian_settings()
+
+
+@pytest.mark.parametrize(("after", "count"), [(6, 0), (7, 0), (8, 1), (2, 1)])
+def test_a_module_that_stays_keeps_only_its_own_page_tables(after, count):
+    output = CLEAN.replace("after 3", f"after {after}") + "# record: unload held stays\n"
+    assert len(list(distro.placement_problems(distro.read_records(output)))) == count
+
+
+@pytest.mark.parametrize(("result", "count"), [("passed", 0), ("unknown", 2)])
+def test_an_instance_of_a_template_may_be_missing_but_must_pass(result, count):
+    assert len(problems(f"{CLEAN}# record: selftest m1/cryptd(cipher) {result}\n")) == count
