@@ -137,7 +137,8 @@ IMPORT(down_write_nested, (struct rw_semaphore *, semaphore, int, subclass),
 
 #ifdef CONFIG_DEBUG_MUTEXES
 /* It follows no link, and an error path may call it on a mutex that is still all zeroes. */
-IMPORT(mutex_destroy, (struct mutex *, lock), before(if (!has_ref(mutex, lock)) check_object(lock)));
+IMPORT(mutex_destroy, (struct mutex *, lock),
+       before(if (!has_ref(mutex, lock)) check_object(lock)));
 #endif
 
 HARMLESS(mutex_is_locked, rtnl_lock, rtnl_unlock, rtnl_is_locked, lockdep_rtnl_is_held);
