@@ -11,7 +11,6 @@
 #include <linux/module.h>
 
 struct elf64_rela;
-struct elf64_shdr;
 struct orc_entry;
 
 /* What kisolate_emit_far_call() calls. */
@@ -153,6 +152,9 @@ void *kisolate_ftrace_target(unsigned long site, unsigned long target);
 bool kisolate_emit_far_call(u8 **code, const void *target, const void *image,
 			    const void *rw_image);
 
+int __kisolate_livepatch_relocation(struct module *mod, const struct elf64_rela *rela, void *place,
+				    u64 *value, bool apply);
+
 /**
  * kisolate_livepatch_relocation() - Bring a livepatch's relocation within reach.
  * @mod: the module that is being relocated
@@ -165,9 +167,9 @@ bool kisolate_emit_far_call(u8 **code, const void *target, const void *image,
  * Context: Holds text_mutex, unless @mod is unformed.
  * Return: 0, or a negative error after a message.
  */
-int kisolate_livepatch_relocation(struct module *mod, const struct elf64_shdr *table,
-				  const struct elf64_rela *rela, void *place, u64 *value,
-				  bool apply);
+#define kisolate_livepatch_relocation(mod, table, rela, place, value, apply)	\
+	(IS_ENABLED(CONFIG_LIVEPATCH) && (table)->sh_flags & SHF_RELA_LIVEPATCH ?	\
+	 __kisolate_livepatch_relocation(mod, rela, place, value, apply) : 0)
 
 #else
 
@@ -186,11 +188,8 @@ typedef s32 kisolate_text_offset_t;
 #define kisolate_stub_orc(...)			NULL
 #define kisolate_ftrace_target(site, target)	((void *)(target))
 #define kisolate_emit_far_call(...)		false
+#define kisolate_livepatch_relocation(...)	0
 
 #endif /* CONFIG_KISOLATE_PIC */
-
-#if !defined(CONFIG_KISOLATE_PIC) || !defined(CONFIG_LIVEPATCH)
-#define kisolate_livepatch_relocation(...)	0
-#endif
 
 #endif /* _KISOLATE_PIC_H */

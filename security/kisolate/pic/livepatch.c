@@ -55,16 +55,12 @@ static u8 *return_spare(const struct module *mod, const struct kisolate_placemen
 	return stub;
 }
 
-int kisolate_livepatch_relocation(struct module *mod, const struct elf64_shdr *table,
-				  const struct elf64_rela *rela, void *place, u64 *value,
-				  bool apply)
+int __kisolate_livepatch_relocation(struct module *mod, const struct elf64_rela *rela, void *place,
+				    u64 *value, bool apply)
 {
 	const unsigned int type = ELF64_R_TYPE(rela->r_info);
 	const struct kisolate_placement *placement;
 	u8 *stub = NULL;
-
-	if (!(table->sh_flags & SHF_RELA_LIVEPATCH))
-		return 0;
 
 	if (type != R_X86_64_PC32 && type != R_X86_64_PLT32) {
 		*value = kisolate_pointer_to(*value);

@@ -18,9 +18,10 @@ enum kisolate_section_role {
 	KISOLATE_SECTION_FAR_TABLE,
 };
 
+/* The loader asks for every section, and two characters rule most names out. */
 static inline bool kisolate_is_listed(const char *name, const char *const *list)
 {
-	while (*list && strcmp(*list, name))
+	while (*list && ((*list)[0] != name[0] || (*list)[1] != name[1] || strcmp(*list, name)))
 		list++;
 	return *list;
 }
