@@ -41,6 +41,11 @@ load()
 	[ "$(caps_of nvme instances)" = 2 ] || fail "two controllers are not two principals"
 }
 
+share_interrupt()
+{
+	grep 'nvme0q0, nvme0q1' /proc/interrupts || fail "the queues have interrupts of their own"
+}
+
 # Usage: on_both COMMAND. It runs for each controller at once, and gets that and a CPU.
 on_both()
 {

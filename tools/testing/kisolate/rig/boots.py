@@ -23,6 +23,7 @@ _KEYS: dict[str, type] = {
     **dict.fromkeys(("kernels", "run", "console", "needs", "tools", "cards"), list),
     **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
     **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound", "emulated"), bool),
+    "one_vector": bool,
 }
 _SLOW_TIMEOUT = 2400
 # Only the fragments debug and kasan have these.
@@ -93,6 +94,7 @@ def _parse(table: dict[str, Any]) -> Boot:
         devices=table.get("devices", False),
         cards=tuple(table.get("cards", Machine.cards)),
         disks=table.get("disks", Machine.disks),
+        one_vector=table.get("one_vector", False),
         sound=table.get("sound", False),
         emulated=table.get("emulated", False),
         parallel=table.get("parallel", False),

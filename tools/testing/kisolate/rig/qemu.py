@@ -28,6 +28,9 @@ class Machine:
     devices: bool = False
     cards: tuple[str, ...] = ("e1000",)
     disks: int = 1
+    # Each controller has one MSI-X vector for all its queues. A pin would be shared too, but
+    # QEMU 7.2 can leave that raised with nothing to handle, until the kernel disables the line.
+    one_vector: bool = False
     # The sound cards of audio.py.
     sound: bool = False
     ovmf: bool = False
@@ -49,11 +52,12 @@ def escaped(path: Path) -> str:
 
 def _devices(machine: Machine, scratch: Path) -> list[str]:
     arguments = []
+    vectors = ",msix_qsize=1" if machine.one_vector else ""
     for name in (f"disk{number}" for number in range(machine.disks)):
         disk = scratch / f"{name}.img"
         run("make a guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
         arguments += ["-drive", f"file={escaped(disk)},format=raw,if=none,id={name},cache=unsafe"]
-        arguments += ["-device", f"nvme,drive={name},serial={name}"]
+        arguments += ["-device", f"nvme,drive={name},serial={name}{vectors}"]
     for hub, card in enumerate(machine.cards):
         for port in (2 * hub, 2 * hub + 1):
             arguments += ["-netdev", f"hubport,id=port{port},hubid={hub}"]
