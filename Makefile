@@ -71,7 +71,7 @@ test:
 	@$(python) -m rig $@
 
 test-all:
-	@$(packages) source build gcc clang lint guest suite distro
+	@$(packages) source build gcc clang lint guest suite distro soak
 	@$(python) -m rig $@
 
 install uninstall:

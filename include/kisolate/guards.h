@@ -128,4 +128,28 @@
 /* Between the load and the check. Armed, it is a BTS, after which a user address faults. */
 #define KISOLATE_CALLER_RANGE	"7701: btq $63, %r11\n\t" __KISOLATE_ENTRY
 
+/* In a moving module, each mapping has a page of its own in this section's place. */
+#define KISOLATE_KEY_SECTION	".kisolate_key"
+#define KISOLATE_KEY		"__kisolate_key"
+
+/* Encrypts the return address behind the ftrace site, and decrypts it before the return check. */
+#define KISOLATE_TOGGLE_RETURN	"movq " KISOLATE_KEY "(%rip), %r11\n\txorq %r11, (%rsp)\n\t"
+
+/* For the gate: how many words of arguments a function has on the stack. It goes with init. */
+#define KISOLATE_ARGUMENTS_SECTION ".init_kisolate_arguments"
+#define KISOLATE_VARIADIC		-1
+#define KISOLATE_OTHER_CONVENTION	-2
+
+#define KISOLATE_ARGUMENTS_ROW						\
+	".pushsection " KISOLATE_ARGUMENTS_SECTION ", \"a\"\n\t"		\
+	".balign 8\n\t"							\
+	".quad ROW\n\t"							\
+	".popsection\n\t"
+
+/* The filter puts variables here that the text alone refers to, and only to load and store. */
+#define KISOLATE_PRIVATE_SECTION ".data..private"
+
+/* It adds this section if the text loads the address of one of its labels. */
+#define KISOLATE_LABELS_SECTION	".init_kisolate_labels"
+
 #endif /* _KISOLATE_GUARDS_H */

@@ -18,9 +18,15 @@
 #define KISOLATE_NOTE_CFI_RETURNS	0x4
 #define KISOLATE_NOTE_SLAB		0x8
 #define KISOLATE_NOTE_PIC		0x20
+#define KISOLATE_NOTE_RERAND		0x40
+#define KISOLATE_NOTE_RERAND_STACK	0x80
+#define KISOLATE_NOTE_RERAND_RETADDR	0x100
 
 /* No feature: it can be called from checked code, whether it checks or not. */
 #define KISOLATE_NOTE_TAGS		0x10000
+
+/* No feature: it was asked for by name to move, and is refused if it cannot. */
+#define KISOLATE_NOTE_MUST_MOVE		0x20000
 
 #if defined(KISOLATE_BUILT_WITH) && !defined(__GENKSYMS__)
 

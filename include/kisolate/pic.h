@@ -39,7 +39,8 @@ bool kisolate_is_far(const void *address);
 static inline bool kisolate_goes_far(const struct module *mod, enum mod_mem_type type)
 {
 	return mod->mem[MOD_FAR_RODATA].size &&
-	       (type == MOD_TEXT || type == MOD_INIT_TEXT || type == MOD_FAR_RODATA);
+	       (type == MOD_TEXT || type == MOD_INIT_TEXT || type == MOD_FAR_RODATA ||
+		type == MOD_FAR_DATA);
 }
 
 /**

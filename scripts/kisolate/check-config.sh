@@ -14,8 +14,12 @@ enabled() {
 	grep -q "^CONFIG_$1=y" "$config"
 }
 
+moves() {
+	[ "${1#KISOLATE_RERAND}" != "$1" ]
+}
+
 is_for_modules() {
-	[ "$1" = KISOLATE_SLAB ] || [ "$1" = KISOLATE_CAPS ] || [ "$1" = KISOLATE_PIC ]
+	[ "$1" = KISOLATE_SLAB ] || [ "$1" = KISOLATE_CAPS ] || [ "$1" = KISOLATE_PIC ] || moves "$1"
 }
 
 cause() {
@@ -27,7 +31,13 @@ cause() {
 		echo "with CONFIG_CFI_CLANG, it needs 16-byte function alignment"
 	elif [ "$1" = KISOLATE_SLAB ]; then
 		echo "it cannot be combined with CONFIG_SLUB_TINY"
-	elif [ "$1" = KISOLATE_CAPS ] && ! enabled SMP; then
+	elif moves "$1" && enabled KISOLATE_RERAND; then
+		echo "it needs CONFIG_VMAP_STACK=y, and cannot be combined with CONFIG_DEBUG_ENTRY"
+	elif moves "$1" && { ! enabled UNWINDER_ORC || enabled FRAME_POINTER; }; then
+		echo "it needs CONFIG_UNWINDER_ORC=y, and no frame pointers"
+	elif moves "$1" && enabled KISOLATE_CAN_INSTRUMENT && ! enabled KISOLATE_PIC; then
+		echo "it needs CONFIG_KISOLATE_PIC=y"
+	elif { [ "$1" = KISOLATE_CAPS ] || moves "$1"; } && ! enabled SMP; then
 		echo "it needs CONFIG_SMP=y"
 	elif [ "$1" = KISOLATE_CAPS ] && enabled FRAME_POINTER; then
 		echo "it cannot be combined with frame pointers (choose CONFIG_UNWINDER_ORC)"

@@ -4,11 +4,13 @@
 #define KISOLATE_OPTIONS_H
 
 #include <string>
+#include <utility>
 
 namespace kisolate
 {
 
-inline constexpr char option_names[] = "ret2usr, tags, calls, marks, returns, origins and far";
+inline constexpr char option_names[] =
+	"ret2usr, tags, calls, marks, returns, origins, far, arguments, encrypt and nop";
 
 struct option_set {
 	/* Range guards on branches and on loads of code pointers. */
@@ -25,6 +27,12 @@ struct option_set {
 	bool origins;
 	/* The text may not hold its own address. */
 	bool far;
+	/* A table says how much of their arguments the functions have on the stack. */
+	bool arguments;
+	/* Return addresses are encrypted. */
+	bool encrypt;
+	/* That starts with a NOP, since its load can take no kprobe. */
+	bool nop;
 
 	/* Takes names that are joined by '+'. Returns whether they make sense. */
 	bool parse(const std::string &list)
@@ -44,14 +52,19 @@ struct option_set {
 private:
 	bool *find(const std::string &name)
 	{
-		return name == "ret2usr" ? &ret2usr :
-		       name == "tags"	 ? &tags :
-		       name == "calls"	 ? &calls :
-		       name == "marks"	 ? &marks :
-		       name == "returns" ? &returns :
-		       name == "origins" ? &origins :
-		       name == "far"	 ? &far :
-					   nullptr;
+		const std::pair<const char *, bool *> known[] = {
+			{ "ret2usr", &ret2usr }, { "tags", &tags },
+			{ "calls", &calls },	 { "marks", &marks },
+			{ "returns", &returns }, { "origins", &origins },
+			{ "far", &far },	 { "arguments", &arguments },
+			{ "encrypt", &encrypt }, { "nop", &nop },
+		};
+
+		for (const auto &[spelling, option] : known) {
+			if (name == spelling)
+				return option;
+		}
+		return nullptr;
 	}
 };
 

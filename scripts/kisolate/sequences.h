@@ -50,12 +50,26 @@ inline std::string entry_label(unsigned int function)
 	return ".Lkisolate_entry" + std::to_string(function);
 }
 
+/* @words may be KISOLATE_VARIADIC or KISOLATE_OTHER_CONVENTION. */
+inline std::string arguments_row(const std::string &function, long words)
+{
+	return replace_all(KISOLATE_ARGUMENTS_ROW, "ROW", function + ", " + std::to_string(words));
+}
+
+inline std::string after_ftrace_site()
+{
+	return std::string(options.nop ? "nop\n\t" : "") +
+	       (options.encrypt ? KISOLATE_TOGGLE_RETURN : "");
+}
+
 inline std::string before_return(unsigned int function)
 {
-	if (!options.returns)
-		return options.ret2usr ? KISOLATE_RETURN_CHECK : "";
+	const std::string decrypt = options.encrypt ? KISOLATE_TOGGLE_RETURN : "";
 
-	return std::string(KISOLATE_CALLER_LOAD) + (options.ret2usr ? KISOLATE_CALLER_RANGE : "") +
+	if (!options.returns)
+		return decrypt + (options.ret2usr ? KISOLATE_RETURN_CHECK : "");
+
+	return decrypt + KISOLATE_CALLER_LOAD + (options.ret2usr ? KISOLATE_CALLER_RANGE : "") +
 	       replace_all(options.far ? KISOLATE_FAR_CALLER_CHECK : KISOLATE_CALLER_CHECK, "SELF",
 			   entry_label(function));
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../../../include/kisolate/guards.h"
 #include "gates.h"
 
 /* From the UD2 of a tag check back to its negated tag. */
@@ -21,7 +22,7 @@ bool takes_address(const struct object *object, const struct reference *referenc
 	const char *section = section_name(object, reference->section);
 
 	return !reference->is_branch && strcmp(section, "_error_injection_whitelist") &&
-	       strcmp(section, "_kprobe_blacklist");
+	       strcmp(section, "_kprobe_blacklist") && strcmp(section, KISOLATE_ARGUMENTS_SECTION);
 }
 
 bool is_export(const struct object *object, const struct reference *reference)

@@ -30,7 +30,7 @@ _THIS_MODULE = ".gnu.linkonce.this_module"
 # These point at functions, and nobody calls through them.
 _NO_POINTERS = (
     *("__mcount_loc", "__patchable_function_entries"),
-    *("_error_injection_whitelist", "_kprobe_blacklist"),
+    *("_error_injection_whitelist", "_kprobe_blacklist", ".init_kisolate_arguments"),
 )
 _THUNK = re.compile(r"__(x86|llvm)_(indirect_(call_|jump_)?thunk|retpoline)_\w+")
 # Once it is confined, a module no longer refers to these.

@@ -7,6 +7,9 @@
 #include "rtl.h"
 #include "memmodel.h"
 #include "emit-rtl.h"
+#include "cgraph.h"
+#include "stringpool.h"
+#include "attribs.h"
 // clang-format on
 
 namespace kisolate
@@ -61,6 +64,11 @@ void guard(function *fn, rtx_insn *insn)
 		return;
 	}
 
+	if (options.encrypt && CALL_P(insn) && SIBLING_CALL_P(insn))
+		error_at(DECL_SOURCE_LOCATION(fn->decl),
+			 "kisolate: a tail call in %qD would leave its return address encrypted",
+			 fn->decl);
+
 	rtx target = indirect_target(insn);
 
 	if (!target)
@@ -85,6 +93,33 @@ void guard(function *fn, rtx_insn *insn)
 		emit_before(insn, tag_check(tag));
 }
 
+long stack_words(function *fn)
+{
+	if (lookup_attribute("no_caller_saved_registers", TYPE_ATTRIBUTES(TREE_TYPE(fn->decl))))
+		return KISOLATE_OTHER_CONVENTION;
+	if (stdarg_p(TREE_TYPE(fn->decl)))
+		return KISOLATE_VARIADIC;
+	return (crtl->args.size.to_constant() + UNITS_PER_WORD - 1) / UNITS_PER_WORD;
+}
+
+/* GCC prints the ftrace site ahead of all instructions. An ENDBR may be one of them. */
+void mark_entry(function *fn)
+{
+	rtx_insn *first = next_nonnote_nondebug_insn(get_insns()), *last = get_insns();
+	std::string text = after_ftrace_site();
+
+	for (; first && NONJUMP_INSN_P(first) && GET_CODE(PATTERN(first)) == UNSPEC_VOLATILE &&
+	       (XINT(PATTERN(first), 1) == UNSPECV_NOP_ENDBR ||
+		XINT(PATTERN(first), 1) == UNSPECV_PATCHABLE_AREA);
+	     first = next_nonnote_nondebug_insn(first))
+		last = first;
+
+	if (options.arguments && !cgraph_node::get(fn->decl)->only_called_directly_p())
+		text += arguments_row(symbol_name(fn->decl), stack_words(fn));
+	if (!text.empty())
+		emit_insn_after(assembly(text), last);
+}
+
 const pass_data branch_pass_data = { RTL_PASS, "kisolate_branches", OPTGROUP_NONE, TV_NONE };
 
 struct branch_pass : rtl_opt_pass {
@@ -96,6 +131,7 @@ struct branch_pass : rtl_opt_pass {
 	{
 		for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn))
 			guard(fn, insn);
+		mark_entry(fn);
 		return 0;
 	}
 };

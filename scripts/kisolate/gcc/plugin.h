@@ -27,6 +27,9 @@ opt_pass *make_r11_pass(gcc::context *context);
 
 void register_nocfi_attribute(void *event, void *unused);
 
+/* As the assembler knows it. */
+const char *symbol_name(tree decl);
+
 /* Has each function start with its tag, and tells assembly code the tags of the others. */
 void register_preambles(const char *plugin);
 

@@ -18,11 +18,6 @@ namespace
 constexpr unsigned int preamble_size = KISOLATE_TAG_OFFSET + 1;
 constexpr unsigned int padding_size = preamble_size - 5;
 
-const char *symbol_name(tree decl)
-{
-	return targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(decl)));
-}
-
 void print_tag(FILE *out, tree decl)
 {
 	const char *name = symbol_name(decl);
@@ -73,6 +68,11 @@ void print_declared_tags(void *, void *)
 }
 
 } // namespace
+
+const char *symbol_name(tree decl)
+{
+	return targetm.strip_name_encoding(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(decl)));
+}
 
 void register_preambles(const char *plugin)
 {

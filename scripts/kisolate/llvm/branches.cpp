@@ -49,6 +49,7 @@ public:
 		for (MachineInstr *branch : branches)
 			guard(*branch);
 
+		mark_entry();
 		if (options.returns)
 			emit(function.front(), function.front().begin(), DebugLoc(),
 			     entry_label(function.getFunctionNumber()) + ":");
@@ -59,12 +60,53 @@ private:
 	const TargetInstrInfo &insns;
 	const TargetRegisterInfo &registers;
 
+	/* An upper bound: a wide argument may leave a register unused, or need padding. */
+	long stack_words() const
+	{
+		const Function &source = function.getFunction();
+		const DataLayout &layout = source.getDataLayout();
+		constexpr long argument_registers = 6;
+		long scalars = 0, in_memory = 0;
+
+		if (source.getCallingConv() != CallingConv::C)
+			return KISOLATE_OTHER_CONVENTION;
+		if (source.isVarArg())
+			return KISOLATE_VARIADIC;
+
+		for (const Argument &argument : source.args()) {
+			Type *copied = argument.getParamByValType();
+			const long words = divideCeil(
+				layout.getTypeAllocSize(copied ?: argument.getType()), 8);
+
+			(copied ? in_memory : scalars) += words + (words > 1);
+		}
+		return std::max(scalars - argument_registers, 0L) + in_memory;
+	}
+
+	void mark_entry()
+	{
+		const Function &source = function.getFunction();
+		MachineBasicBlock &block = function.front();
+		MachineBasicBlock::iterator at = block.begin();
+		std::string text = after_ftrace_site();
+
+		while (at != block.end() && (at->getOpcode() == TargetOpcode::FENTRY_CALL ||
+					     insns.getName(at->getOpcode()) == "ENDBR64"))
+			++at;
+
+		if (options.arguments && (!source.hasLocalLinkage() || source.hasAddressTaken()))
+			text += arguments_row(source.getName().ltrim('\1').str(), stack_words());
+		emit(block, at, DebugLoc(), text);
+	}
+
 	void guard(MachineInstr &branch)
 	{
 		StringRef callee = external_callee(branch);
 
 		if (callee == "__x86_return_thunk" || (branch.isReturn() && !branch.isCall()))
 			guard_return(branch);
+		else if (options.encrypt && branch.isReturn())
+			refuse("a tail call would leave its return address encrypted");
 		else if (callee.consume_front("__x86_indirect_thunk_"))
 			guard_indirect(branch, callee.str());
 		else if (branch.isPseudo() && !branch.getNumExplicitOperands())

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "../elf/object.h"
+#include "../../../include/kisolate/guards.h"
 #include "../../../security/kisolate/pic/sections.h"
 #include "pic.h"
 
@@ -105,7 +106,8 @@ static const char *distance_problem(const struct module *module, const struct re
 	const size_t offset = reference->rela->r_offset;
 	const char *name = symbol_name(&module->object, reference->symbol);
 
-	if (is_far_text(module, reference->symbol->st_shndx))
+	if (is_far_text(module, reference->symbol->st_shndx) ||
+	    role_of(module, reference->symbol->st_shndx) == KISOLATE_SECTION_FAR_DATA)
 		return NULL;
 	if (ELF64_R_TYPE(reference->rela->r_info) != R_X86_64_PC64 &&
 	    (kisolate_is_branch(code, offset) || kisolate_is_paravirt_call(code, offset, name)))
@@ -158,6 +160,8 @@ static const char *find_problem(const struct module *module, const struct refere
 
 	if (target == KISOLATE_SECTION_FAR_TABLE)
 		return "by its address, but that is in a table that goes with the code";
+	if (target == KISOLATE_SECTION_FAR_DATA)
+		return "by its address, but that is in private data, which goes with the code";
 	if (target != KISOLATE_SECTION_FAR_TEXT || role == KISOLATE_SECTION_LIST)
 		return NULL;
 	return pointer_problem(module, reference,

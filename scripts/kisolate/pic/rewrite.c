@@ -9,14 +9,13 @@
 
 #include <ctype.h>
 #include <err.h>
-#include <search.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "../../../include/kisolate/guards.h"
+#include "names.h"
 #include "pic.h"
-#include "statements.h"
+#include "private.h"
 
 #define MAX_NESTING	64
 
@@ -35,36 +34,11 @@ static struct section_state {
 	bool current, previous;
 } sections[MAX_NESTING] = { { true, true } }, *section = sections;
 
+/* Whether the code loads the address of one of its labels, and whether it needs a key. */
+static bool loads_label, uses_key;
+
 /* All before this has been printed. */
 static const char *printed;
-
-static void *duplicate(const void *object, size_t size)
-{
-	void *copy = malloc(size);
-
-	if (!copy)
-		err(1, "malloc");
-	return memcpy(copy, object, size);
-}
-
-static int compare_names(const void *left, const void *right)
-{
-	const struct span *a = left, *b = right;
-
-	return (a->end - a->start) - (b->end - b->start) ?:
-	       memcmp(a->start, b->start, a->end - a->start);
-}
-
-static void add(void **set, struct span name)
-{
-	if (!tsearch(duplicate(&name, sizeof(name)), set, compare_names))
-		err(1, "tsearch");
-}
-
-static bool has(void **set, struct span name)
-{
-	return tfind(&name, set, compare_names);
-}
 
 /* Flags are given only where a section is first named, and never needed for .text*. */
 static bool holds_code(struct span operands)
@@ -196,6 +170,12 @@ static const struct local_label *find_local_label(struct span word)
 	return after;
 }
 
+static bool refers_to_label(struct span mnemonic)
+{
+	loads_label |= starts_with(mnemonic, "lea");
+	return true;
+}
+
 static bool needs_rip(struct span mnemonic, struct span displacement)
 {
 	bool has_symbol = false;
@@ -212,13 +192,17 @@ static bool needs_rip(struct span mnemonic, struct span displacement)
 		if (is_number(word)) {
 			label = find_local_label(word);
 			if (label && label->in_code)
-				return true;
+				return refers_to_label(mnemonic);
 			has_symbol |= !!label;
 			continue;
 		}
 
+		if (span_is(word, ".") || (has(&code_labels, word) && !has(&functions, word)))
+			return refers_to_label(mnemonic);
+		uses_key |= span_is(word, KISOLATE_KEY);
+
 		/* The loader sees to a paravirt call, and the module's check to the GOT. */
-		if (span_is(word, ".") || (has(&code_labels, word) && !has(&functions, word)) ||
+		if (span_is(word, KISOLATE_KEY) || is_private(word) ||
 		    (span_is(word, "pv_ops") && !strncmp(mnemonic.start, "call", strlen("call"))) ||
 		    memmem(word.start, word.end - word.start, "@GOT", strlen("@GOT")))
 			return true;
@@ -226,35 +210,10 @@ static bool needs_rip(struct span mnemonic, struct span displacement)
 	}
 }
 
-static const char *skip_blanks(const char *at)
-{
-	return at + strspn(at, " \t");
-}
-
-/* Returns the end of a (%rip) at @at, or NULL. _ASM_RIP() spells it "(% rip)". */
-static const char *skip_rip(const char *at)
-{
-	if (*at != '(')
-		return NULL;
-	at = skip_blanks(at + 1);
-	if (*at != '%')
-		return NULL;
-	at = skip_blanks(at + 1);
-	if (strncasecmp(at, "rip", strlen("rip")))
-		return NULL;
-	at = skip_blanks(at + strlen("rip"));
-	return *at == ')' ? at + 1 : NULL;
-}
-
 static void print_up_to(const char *at)
 {
 	fwrite(printed, 1, at - printed, stdout);
 	printed = at;
-}
-
-static bool starts_with(struct span word, const char *prefix)
-{
-	return !strncmp(word.start, prefix, strlen(prefix));
 }
 
 /*
@@ -277,6 +236,7 @@ static bool rewrite_label_address(struct span mnemonic, struct span operands)
 		print_up_to(mnemonic.start);
 		printf("leaq %.*s(%%rip)", (int)(label.end - label.start), label.start);
 		printed = label.end;
+		loads_label = true;
 		return true;
 	}
 
@@ -289,11 +249,33 @@ static bool rewrite_label_address(struct span mnemonic, struct span operands)
 	return false;
 }
 
+/* The old section keeps the variable's padding, which does no harm. */
+static void move_private_variable(struct span directive)
+{
+	const struct variable *variable = private_variable_in(directive);
+
+	if (!variable)
+		return;
+
+	print_up_to(variable->definition.start);
+	printf(".pushsection %s, \"aw\"; .balign %u; ", KISOLATE_PRIVATE_SECTION, variable->size);
+	if (variable->is_common) {
+		const int length = variable->name.end - variable->name.start;
+
+		printf(".size %.*s, %u; ", length, variable->name.start, variable->size);
+		printf("%.*s: .zero %u", length, variable->name.start, variable->size);
+		printed = variable->definition.end;
+	}
+	print_up_to(variable->definition.end);
+	printf("; .popsection");
+}
+
 static void rewrite_operands(struct span mnemonic, struct span operands)
 {
 	const char *operand = operands.start;
 	int depth = 0;
 
+	move_private_variable(mnemonic);
 	if (*mnemonic.start == '.' && !span_is(mnemonic, ".irp") && !span_is(mnemonic, ".macro"))
 		return;
 	if (rewrite_label_address(mnemonic, operands))
@@ -313,7 +295,17 @@ static void rewrite_operands(struct span mnemonic, struct span operands)
 	}
 }
 
-void rewrite_assembly(const char *path)
+/* The first of the module's files has the key that counts. */
+static void print_moving_sections(void)
+{
+	if (uses_key)
+		printf("\n.section %s, \"a\"\n.balign 8\n.weak %s\n%s: .quad 0\n",
+		       KISOLATE_KEY_SECTION, KISOLATE_KEY, KISOLATE_KEY);
+	if (loads_label)
+		printf("\n.section %s, \"a\"\n.byte 1\n", KISOLATE_LABELS_SECTION);
+}
+
+void rewrite_assembly(const char *path, bool moves, bool privately)
 {
 	FILE *file = fopen(path, "r");
 	char *text = NULL;
@@ -330,8 +322,12 @@ void rewrite_assembly(const char *path)
 		errx(1, "%s: this is no assembly file: it has a NUL byte", path);
 
 	for_each_statement(text, &(struct visitor){ note_label, note_directive });
+	if (privately)
+		find_private_variables(text);
 
 	printed = text;
 	for_each_statement(text, &(struct visitor){ NULL, rewrite_operands });
 	fputs(printed, stdout);
+	if (moves)
+		print_moving_sections();
 }

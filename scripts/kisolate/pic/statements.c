@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "statements.h"
 
@@ -37,6 +38,31 @@ struct span next_word(struct span *rest)
 	word.end = word.start < rest->end ? skip_word(word.start) : word.start;
 	rest->start = word.end;
 	return word;
+}
+
+bool starts_with(struct span word, const char *prefix)
+{
+	return !strncmp(word.start, prefix, strlen(prefix));
+}
+
+const char *skip_blanks(const char *at)
+{
+	return at + strspn(at, " \t");
+}
+
+/* _ASM_RIP() spells it "(% rip)". */
+const char *skip_rip(const char *at)
+{
+	if (*at != '(')
+		return NULL;
+	at = skip_blanks(at + 1);
+	if (*at != '%')
+		return NULL;
+	at = skip_blanks(at + 1);
+	if (strncasecmp(at, "rip", strlen("rip")))
+		return NULL;
+	at = skip_blanks(at + strlen("rip"));
+	return *at == ')' ? at + 1 : NULL;
 }
 
 /* Returns @at if no comment starts there. One that ends with its line leaves the newline. */

@@ -21,6 +21,12 @@ struct visitor {
 void for_each_statement(const char *text, const struct visitor *visitor);
 
 bool span_is(struct span span, const char *text);
+bool starts_with(struct span word, const char *prefix);
+
+const char *skip_blanks(const char *at);
+
+/* Returns the end of a (%rip) at @at, or NULL. */
+const char *skip_rip(const char *at);
 
 /* Takes the next name or number, quoted or not, off @rest. At the end that is empty. */
 struct span next_word(struct span *rest);

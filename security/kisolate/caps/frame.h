@@ -3,7 +3,9 @@
 #ifndef _KISOLATE_CAPS_FRAME_H
 #define _KISOLATE_CAPS_FRAME_H
 
+#include <kisolate/rerand.h>
 #include <kisolate/task.h>
+#include <linux/module.h>
 #include <linux/wait.h>
 
 #include "store.h"
@@ -143,6 +145,23 @@ struct kisolate_principal *kisolate_writer_of(const void *start, size_t size);
  * kisolate_stop_waiting() - Take the current frame out of its wait queue, if it is in one.
  */
 void kisolate_stop_waiting(void);
+
+/* For a call within a moving module: its gate would put a frame where the module can write. */
+static __always_inline const void *kisolate_in_this_mapping(const void *target)
+{
+#ifdef CONFIG_KISOLATE_RERAND
+	unsigned long function, here;
+
+	if (!within_module_mem_type((unsigned long)target, THIS_MODULE, MOD_NEAR_TEXT))
+		return target;
+
+	function = kisolate_gated_function(target);
+	asm volatile("leaq 0(%%rip), %0" : "=r" (here));
+	if (function)
+		return (void *)function - kisolate_shift(here);
+#endif
+	return target;
+}
 
 /* For thunk.S. */
 struct kisolate_store_site;

@@ -14,6 +14,7 @@
 #include <asm/text-patching.h>
 
 #include "../../../arch/x86/kernel/kprobes/common.h"
+#include "rerand/gate.h"
 #include "returns.h"
 
 /* What boot-time patching makes of an indirect call through %r11. */
@@ -100,6 +101,19 @@ static bool from_bpf_trampoline(unsigned long site, unsigned long function, unsi
 {
 	return calls_rbx(site) &&
 	       (rbx == function || is_past_fentry(rbx, function)) && is_bpf_text_address(site);
+}
+
+/* thunk.S knows the function that a gate has called, but not a livepatch of it. */
+static bool from_gate(unsigned long site, unsigned long function)
+{
+#ifdef CONFIG_KISOLATE_RERAND
+	const struct kisolate_call *call = current->kisolate_call;
+
+	return kisolate_returns_to_gate(site) && call &&
+	       kisolate_edge_exists(call->gate->function, function);
+#else
+	return false;
+#endif
 }
 
 /* The graph tracer has this very slot on record, with the address that it held at entry. */
@@ -235,13 +249,19 @@ static bool from_static_call(unsigned long site, unsigned long function)
  */
 static noinline bool any_rule_holds(unsigned long *slot, unsigned long function, unsigned long rbx)
 {
-	const unsigned long site = *slot;
+	const unsigned long site = kisolate_home(*slot);
+
+	/* A gate checks its return in the name of an entry. */
+	if (IS_ENABLED(CONFIG_KISOLATE_RERAND) && function >= MODULES_VADDR)
+		function = kisolate_function_at(function);
+	function = kisolate_home(function);
+	rbx = kisolate_home(rbx);
 
 	return is_redirected(direct_target(site), function) ||
 	       from_graph_tracer(slot) || from_rethook(slot) ||
 	       is_past_fentry(direct_target(site), function) ||
 	       from_indirect_call(site, function) || leads_to(direct_target(site), function) ||
-	       from_ftrace(site, function) ||
+	       from_ftrace(site, function) || from_gate(site, function) ||
 	       from_bpf_trampoline(site, function, rbx) || from_static_call(site, function);
 }
 

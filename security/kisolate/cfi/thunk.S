@@ -12,10 +12,14 @@
 #include <linux/linkage.h>
 #include <asm/alternative.h>
 #include <asm/asm.h>
+#include <asm/asm-offsets.h>
 #include <asm/frame.h>
 #include <asm/nospec-branch.h>
 #include <asm/page_types.h>
+#include <asm/percpu.h>
 #include <asm/smap.h>
+
+#include "rerand/gate.h"
 
 /* As in KISOLATE_CALLER_CHECK, these do not make @symbol count as address-taken. */
 .macro immediate symbol
@@ -165,7 +169,31 @@ SYM_INNER_LABEL(__kisolate_far_return, SYM_L_GLOBAL)
 #endif
 	pushq	%rcx
 	movq	8(%rsp), %rcx
+#ifdef CONFIG_KISOLATE_RERAND
+	cmpq	kisolate_gate_returns(%rip), %rcx
+	je	.Lto_gate
+	cmpq	kisolate_gate_returns + 8(%rip), %rcx
+	je	.Lto_gate
+#endif
+.Lfar_rules:
 	movq	%r10, %r11
 	jmp	.Lfind_rule
+
+#ifdef CONFIG_KISOLATE_RERAND
+	/* The task's innermost call says which function the gate has called. */
+.Lto_gate:
+	movq	PER_CPU_VAR(pcpu_hot + X86_current_task), %r11
+	movq	TASK_kisolate_call(%r11), %r11
+	testq	%r11, %r11
+	jz	.Lfar_rules
+	movq	CALL_GATE(%r11), %rcx
+	movq	CALL_USE(%r11), %r11
+	movq	%gs:USE_SHIFT(%r11), %r11
+	addq	%r10, %r11
+	cmpq	GATE_FUNCTION(%rcx), %r11
+	je	.Lallow
+	movq	8(%rsp), %rcx
+	jmp	.Lfar_rules
+#endif
 #endif
 SYM_FUNC_END(__kisolate_return)

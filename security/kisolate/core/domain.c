@@ -94,6 +94,7 @@ int kisolate_module_layout(const struct load_info *info)
 #ifdef CONFIG_KISOLATE_PIC
 	info->mod->mem[MOD_NEAR_TEXT].size = 0;
 	info->mod->mem[MOD_FAR_RODATA].size = 0;
+	info->mod->mem[MOD_FAR_DATA].size = 0;
 #endif
 
 	if (problem && !is_exempt(name)) {
@@ -128,16 +129,17 @@ int kisolate_module_prepare(struct module *mod, const struct load_info *info)
 static int attach_features(struct kisolate_domain *domain, const struct load_info *info)
 {
 	const char *name = domain->module->name;
-	unsigned long due = features_due(name), built, feature;
+	unsigned long due = features_due(name), feature;
 
-	features_built(info, &built);
+	features_built(info, &domain->built);
 
 	for_each_set_bit(feature, &due, KISOLATE_NR_FEATURES) {
 		const struct kisolate_mechanism *mechanism = kisolate_mechanisms[feature];
-		const bool complete = mechanism->is_wanted || built & BIT(feature);
+		const bool complete = mechanism->is_wanted || domain->built & BIT(feature);
 		int err;
 
-		if (mechanism->is_wanted && !mechanism->is_wanted(info))
+		if (mechanism->is_wanted ? !mechanism->is_wanted(info) :
+					   mechanism->optional && !complete)
 			continue;
 		if (!complete)
 			pr_notice("%s: %s is not in force: not all of its objects were built for it\n",
@@ -148,6 +150,8 @@ static int attach_features(struct kisolate_domain *domain, const struct load_inf
 			continue;
 
 		err = mechanism->attach ? mechanism->attach(domain, info) : 0;
+		if (err == KISOLATE_DECLINED)
+			continue;
 		if (err)
 			return err;
 		domain->attached |= BIT(feature);

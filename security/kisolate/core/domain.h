@@ -10,6 +10,7 @@
 
 struct dentry;
 struct kisolate_confinement;
+struct kisolate_movement;
 struct kisolate_owner;
 struct kisolate_placement;
 struct seq_file;
@@ -17,6 +18,7 @@ struct seq_file;
 /**
  * struct kisolate_domain - A module, as kisolate sees it.
  * @module: the module
+ * @built: what the notes of all its objects say
  * @features: mask of the features in force for it
  * @attached: those, and the ones that only some of its objects were built for
  * @log_only: kisolate.log= names it
@@ -26,12 +28,16 @@ struct seq_file;
  * @slab: its caches, which may outlive the domain
  * @caps: its principals, if it is confined
  * @pic: where its text is, if that is far
+ * @rerand: its mappings, if it moves
+ * @moves: how often it has
+ * @home_key: what its return addresses are encrypted with where it was loaded, or 0
  * @dir: its securityfs directory
  * @node: in the list of all domains
  * @rcu: for freeing
  */
 struct kisolate_domain {
 	struct module *module;
+	unsigned long built;
 	unsigned long features;
 	unsigned long attached;
 	bool log_only;
@@ -41,6 +47,9 @@ struct kisolate_domain {
 	struct kisolate_owner *slab;
 	struct kisolate_confinement *caps;
 	struct kisolate_placement *pic;
+	struct kisolate_movement *rerand;
+	unsigned long moves;
+	unsigned long home_key;
 	struct dentry *dir;
 	struct list_head node;
 	struct rcu_head rcu;

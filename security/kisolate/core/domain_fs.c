@@ -40,6 +40,16 @@ static int violations_show(struct seq_file *seq, void *unused)
 	return show_domain(seq, print_violations);
 }
 
+static void print_moves(struct kisolate_domain *domain, struct seq_file *seq)
+{
+	seq_printf(seq, "%lu\n", READ_ONCE(domain->moves));
+}
+
+static int moves_show(struct seq_file *seq, void *unused)
+{
+	return show_domain(seq, print_moves);
+}
+
 static void print_memory(struct kisolate_domain *domain, struct seq_file *seq)
 {
 	struct kisolate_memory memory = { .metadata_bytes = sizeof(*domain) };
@@ -99,6 +109,7 @@ int kisolate_domain_fs_add(struct kisolate_domain *domain)
 
 	return kisolate_fs_add_file(domain->dir, "features", features_show) ?:
 	       kisolate_fs_add_file(domain->dir, "violations", violations_show) ?:
+	       kisolate_fs_add_file(domain->dir, "moves", moves_show) ?:
 	       kisolate_fs_add_file(domain->dir, "memory", memory_show) ?:
 	       add_feature_files(domain);
 }

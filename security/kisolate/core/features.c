@@ -51,8 +51,11 @@ int kisolate_features_show(struct seq_file *seq, void *unused)
 {
 	for (int feature = 0; feature < KISOLATE_NR_FEATURES; feature++) {
 		const char *name = kisolate_feature_names[feature];
+		const struct kisolate_mechanism *mechanism = kisolate_mechanisms[feature];
 
-		if (kisolate_mechanisms[feature])
+		if (mechanism && mechanism->is_paused && mechanism->is_paused())
+			seq_printf(seq, "%s off (paused)\n", name);
+		else if (mechanism)
 			seq_printf(seq, "%s on\n", name);
 		else
 			seq_printf(seq, "%s off (%s)\n", name, off_reasons[feature] ?: "not built");

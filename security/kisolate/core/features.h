@@ -51,12 +51,15 @@ struct kisolate_memory {
  * @whole_kernel: kisolate.exempt= does not switch it off for a module
  * @needs_tags: a module whose code has no CFI tags cannot run beside it
  * @required: a module that was not built for it is refused
+ * @optional: a module that was not built for it goes without, and without a message
  * @start: puts it in force at boot; returns NULL, or the reason why not
+ * @is_paused: whether the operator has stopped it for now
  * @is_wanted: for a feature that modules opt in to, whether this one was built with it
  * @place: lays out a module that is going to get it anew; an error refuses the module
  * @layout: then reserves room in a module that is going to get it
  * @prepare: runs before the module's relocations are applied
- * @attach: puts it in force for a module; an error refuses the module
+ * @attach: puts it in force for a module, or returns KISOLATE_DECLINED; an error refuses
+ *	the module
  * @detach: undoes @attach
  * @count_memory: adds to a domain's memory figures
  * @show: prints the file in a domain's directory that has the feature's name
@@ -70,7 +73,9 @@ struct kisolate_mechanism {
 	bool whole_kernel;
 	bool needs_tags;
 	bool required;
+	bool optional;
 	const char *(*start)(void);
+	bool (*is_paused)(void);
 	bool (*is_wanted)(const struct load_info *info);
 	int (*place)(const struct load_info *info);
 	void (*layout)(const struct load_info *info);
@@ -81,6 +86,8 @@ struct kisolate_mechanism {
 	void (*show)(struct kisolate_domain *domain, struct seq_file *seq);
 	bool (*judge)(const struct kisolate_trap *trap, struct kisolate_violation *violation);
 };
+
+#define KISOLATE_DECLINED 1
 
 /* The mechanism of each feature that is in force, or NULL. */
 extern const struct kisolate_mechanism *kisolate_mechanisms[KISOLATE_NR_FEATURES];

@@ -34,6 +34,41 @@ int kisolate_fs_add_file(struct dentry *dir, const char *name,
 	return PTR_ERR_OR_ZERO(securityfs_create_file(name, 0400, dir, show, &show_fops));
 }
 
+static int open_setting(struct inode *inode, struct file *file)
+{
+	const struct kisolate_setting *setting = inode->i_private;
+
+	return single_open(file, setting->show, NULL);
+}
+
+static ssize_t write_setting(struct file *file, const char __user *text, size_t len, loff_t *pos)
+{
+	const struct kisolate_setting *setting = file_inode(file)->i_private;
+	char word[32] = {};
+
+	if (len >= sizeof(word))
+		return -EINVAL;
+	if (copy_from_user(word, text, len))
+		return -EFAULT;
+	return setting->set(strim(word)) ?: len;
+}
+
+static const struct file_operations setting_fops = {
+	.open		= open_setting,
+	.read		= seq_read,
+	.write		= write_setting,
+	.llseek		= seq_lseek,
+	.release	= single_release,
+};
+
+int kisolate_fs_add_setting(const char *name, const struct kisolate_setting *setting)
+{
+	if (IS_ERR(kisolate_fs_root))
+		return PTR_ERR(kisolate_fs_root);
+	return PTR_ERR_OR_ZERO(securityfs_create_file(name, 0600, kisolate_fs_root, (void *)setting,
+						      &setting_fops));
+}
+
 static int violations_show(struct seq_file *seq, void *unused)
 {
 	for (int kind = 0; kind < KISOLATE_NR_KINDS; kind++)
@@ -47,29 +82,14 @@ static int policy_show(struct seq_file *seq, void *unused)
 	return 0;
 }
 
-static ssize_t policy_write(struct file *file, const char __user *text, size_t len, loff_t *pos)
+static int policy_set(const char *word)
 {
-	char word[32] = {};
-	int policy;
+	const int policy = match_string(kisolate_policy_names, KISOLATE_NR_POLICIES, word);
 
-	if (len >= sizeof(word))
-		return -EINVAL;
-	if (copy_from_user(word, text, len))
-		return -EFAULT;
-
-	policy = match_string(kisolate_policy_names, KISOLATE_NR_POLICIES, strim(word));
-	if (policy < 0)
-		return policy;
-	return kisolate_tighten_policy(policy) ?: len;
+	return policy < 0 ? policy : kisolate_tighten_policy(policy);
 }
 
-static const struct file_operations policy_fops = {
-	.open		= open_show,
-	.read		= seq_read,
-	.write		= policy_write,
-	.llseek		= seq_lseek,
-	.release	= single_release,
-};
+static const struct kisolate_setting policy_setting = { policy_show, policy_set };
 
 static int __init create_files(void)
 {
@@ -83,8 +103,7 @@ static int __init create_files(void)
 	       kisolate_fs_add_file(root, "violations", violations_show) ?:
 	       kisolate_fs_add_file(root, "recent", kisolate_recent_show) ?:
 	       kisolate_fs_add_file(root, "sites", kisolate_sites_show) ?:
-	       PTR_ERR_OR_ZERO(securityfs_create_file("policy", 0600, root, policy_show,
-						      &policy_fops)) ?:
+	       kisolate_fs_add_setting("policy", &policy_setting) ?:
 	       kisolate_domain_fs_init();
 }
 

@@ -77,7 +77,7 @@ static bool is_guard_trap(unsigned long ip)
 	const struct kisolate_domain *domain = kisolate_domain_at(ip);
 
 	if (domain)
-		return table_has_trap(domain->guards, domain->nr_guards, ip);
+		return table_has_trap(domain->guards, domain->nr_guards, kisolate_home(ip));
 
 	return core_kernel_text(ip) &&
 	       table_has_trap(__start_kisolate_guards,

@@ -20,6 +20,9 @@ struct kisolate_params kisolate_params __ro_after_init = {
 	.policy = IS_ENABLED(CONFIG_KISOLATE_VIOLATION_PANIC) ? KISOLATE_POLICY_PANIC :
 		  IS_ENABLED(CONFIG_KISOLATE_VIOLATION_LOG) ? KISOLATE_POLICY_LOG :
 		  KISOLATE_POLICY_OOPS,
+#ifdef CONFIG_KISOLATE_RERAND
+	.period_ms = CONFIG_KISOLATE_RERAND_PERIOD_MS,
+#endif
 };
 
 /* Whether the @len bytes at @word spell @name, with - and _ alike. */
@@ -91,7 +94,15 @@ static const char *add_exempt(struct kisolate_params *params, const char *word, 
 
 static const char *set_period(struct kisolate_params *params, const char *word, size_t len)
 {
-	return "rerand is not built";
+	unsigned int period;
+
+	if (!IS_ENABLED(CONFIG_KISOLATE_RERAND))
+		return "rerand is not built";
+	if (kstrtouint(word, 10, &period) || period > KISOLATE_MAX_PERIOD_MS)
+		return "expected 1 to " __stringify(KISOLATE_MAX_PERIOD_MS) ", or 0 for a pause";
+
+	params->period_ms = period;
+	return NULL;
 }
 
 static const struct parameter {

@@ -7,18 +7,21 @@
 
 #include "report.h"
 
-#define KISOLATE_LIST_SIZE 2048
+#define KISOLATE_LIST_SIZE	2048
+#define KISOLATE_MAX_PERIOD_MS	60000
 
 /**
  * struct kisolate_params - What the operator asked for at boot.
  * @policy: kisolate.violation=
  * @off: kisolate.off=, as a mask of features
+ * @period_ms: kisolate.period_ms=
  * @log: kisolate.log=, as names that each end in a comma
  * @exempt: kisolate.exempt=, likewise
  */
 struct kisolate_params {
 	enum kisolate_policy policy;
 	unsigned long off;
+	unsigned int period_ms;
 	char log[KISOLATE_LIST_SIZE];
 	char exempt[KISOLATE_LIST_SIZE];
 };

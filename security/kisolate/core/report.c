@@ -3,6 +3,7 @@
 
 #define pr_fmt(fmt) "kisolate: " fmt
 
+#include <kisolate/rerand.h>
 #include <linux/atomic.h>
 #include <linux/panic.h>
 #include <linux/printk.h>
@@ -107,7 +108,7 @@ static void print_target(const struct kisolate_violation *violation)
 
 	if ((long)violation->target >= 0) {
 		pr_err("  attempted: %s user address 0x%lx\n", violation->attempted,
-		       violation->target);
+		       kisolate_censor(violation->target));
 		pr_err("  owner: user space\n");
 		return;
 	}
@@ -165,7 +166,7 @@ static bool is_worth_logging(const struct kisolate_violation *violation,
 	return __ratelimit(&log_limit);
 }
 
-bool kisolate_report(const struct kisolate_violation *violation)
+static bool report_at_home(const struct kisolate_violation *violation)
 {
 	const char *kind = kisolate_kind_names[violation->kind];
 	struct kisolate_domain *domain;
@@ -194,4 +195,13 @@ bool kisolate_report(const struct kisolate_violation *violation)
 	check_panic_on_warn("kisolate");
 
 	return policy == KISOLATE_POLICY_LOG;
+}
+
+bool kisolate_report(const struct kisolate_violation *violation)
+{
+	struct kisolate_violation at_home = *violation;
+
+	at_home.ip = kisolate_home(violation->ip);
+	at_home.target = kisolate_home(violation->target);
+	return report_at_home(&at_home);
 }

@@ -113,7 +113,8 @@ static __always_inline const char *classify(const struct kisolate_survey *survey
 	case R_X86_64_PC32:
 	case R_X86_64_PLT32:
 		if (role == KISOLATE_SECTION_FAR_TEXT)
-			return to_far_text ? stays : classify_branch(survey->info, reference);
+			return to_far_text || memory == MOD_FAR_DATA ? stays :
+			       classify_branch(survey->info, reference);
 		if (role == KISOLATE_SECTION_FAR_TABLE)
 			return to_far_text ? stays : classify_row(survey->info, reference);
 		if (to_far_text && role == KISOLATE_SECTION_NEAR_TEXT)
@@ -129,6 +130,8 @@ static __always_inline const char *classify(const struct kisolate_survey *survey
 
 	if (to_far_text && role != KISOLATE_SECTION_LIST)
 		return classify_pointer(survey, reference, 0);
+	if (memory == MOD_FAR_DATA)
+		return "holds the address of the private";
 	return memory == MOD_FAR_RODATA ? "holds the address of the table" : stays;
 }
 

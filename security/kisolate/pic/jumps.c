@@ -12,6 +12,7 @@
  */
 
 #include <kisolate/guards.h>
+#include <kisolate/rerand.h>
 #include <linux/uaccess.h>
 #include <linux/unaligned.h>
 
@@ -163,7 +164,7 @@ notrace unsigned long kisolate_entry_target(const struct kisolate_jumps *entries
 	if (jump < entries->start || jump >= entries->end || address % KISOLATE_JUMP_SIZE)
 		return 0;
 	if (jump[0] != 0xff || (jump[1] != (u8)JUMP_THROUGH[1] && jump[1] != (u8)PUSH_FROM[1]))
-		return 0;
+		return kisolate_gated_function((void *)address);
 
 	offset = jump + THROUGH_SIZE + get_unaligned((s32 *)(jump + 2)) - (u8 *)entries->targets;
 	if (offset % sizeof(long) || offset / sizeof(long) >= entries->count)

@@ -4,6 +4,7 @@
  *
  *	MOD_TEXT	far	text sections, thunks, stubs
  *	MOD_FAR_RODATA	far	tables, the stubs' targets
+ *	MOD_FAR_DATA	far	a moving module's key, on a page of its own, and private variables
  *	MOD_NEAR_TEXT		static call trampolines, thunks, entries
  *	MOD_RODATA		its sections, the entries' targets
  */
@@ -21,6 +22,8 @@ static enum mod_mem_type type_for(const struct load_info *info, const struct elf
 		return MOD_NEAR_TEXT;
 	case KISOLATE_SECTION_FAR_TABLE:
 		return MOD_FAR_RODATA;
+	case KISOLATE_SECTION_FAR_DATA:
+		return MOD_FAR_DATA;
 	default:
 		return kisolate_type_of(section->sh_entsize);
 	}
@@ -30,15 +33,19 @@ static enum mod_mem_type type_for(const struct load_info *info, const struct elf
 static bool is_laid_out_anew(enum mod_mem_type type)
 {
 	return type == MOD_TEXT || type == MOD_NEAR_TEXT || type == MOD_RODATA ||
-	       type == MOD_FAR_RODATA || type == MOD_RO_AFTER_INIT;
+	       type == MOD_FAR_RODATA || type == MOD_FAR_DATA || type == MOD_RO_AFTER_INIT;
 }
 
 static void sort_sections(const struct load_info *info)
 {
+	const struct elf64_shdr *key = kisolate_find_section(info, KISOLATE_KEY_SECTION);
+
 	for_each_mod_mem_type(type) {
 		if (is_laid_out_anew(type))
 			info->mod->mem[type].size = 0;
 	}
+	if (key)
+		info->mod->mem[MOD_FAR_DATA].size = PAGE_ALIGN(key->sh_size);
 
 	for (unsigned int i = 1; i < info->hdr->e_shnum; i++) {
 		struct elf64_shdr *section = &info->sechdrs[i];
@@ -46,6 +53,7 @@ static void sort_sections(const struct load_info *info)
 
 		if (section->sh_flags & SHF_ALLOC && is_laid_out_anew(type))
 			section->sh_entsize =
+				section == key ? (u64)type << SH_ENTSIZE_TYPE_SHIFT :
 				module_get_offset_and_type(info->mod, type, section, i);
 	}
 }
@@ -79,8 +87,9 @@ static int reserve_room(const struct kisolate_survey *survey)
 	const unsigned long tables = room_in(info, MOD_FAR_RODATA) + nr_stubs * sizeof(long);
 	struct module_memory *mem = info->mod->mem;
 
-	/* Each of the three is rounded up, and has a hole behind it. */
-	if (text + tables + mem[MOD_INIT_TEXT].size > KISOLATE_MAX_FAR_SIZE - 6 * PAGE_SIZE) {
+	/* Each of the four is rounded up, and has a hole behind it. */
+	if (text + tables + mem[MOD_FAR_DATA].size + mem[MOD_INIT_TEXT].size >
+	    KISOLATE_MAX_FAR_SIZE - 8 * PAGE_SIZE) {
 		pr_err("%s: refused: its text and tables take more than %lu MiB\n", info->name,
 		       KISOLATE_MAX_FAR_SIZE / SZ_1M);
 		return -EFBIG;
@@ -92,6 +101,11 @@ static int reserve_room(const struct kisolate_survey *survey)
 				  survey->entries_size;
 	mem[MOD_RODATA].size = room_in(info, MOD_RODATA) + survey->nr_entries * sizeof(long);
 	return 0;
+}
+
+unsigned int kisolate_pic_nr_entries(const struct load_info *info)
+{
+	return (info->mod->mem[MOD_RODATA].size - room_in(info, MOD_RODATA)) / sizeof(long);
 }
 
 /* The loader adds sizes up in 32 bits. */

@@ -4,6 +4,7 @@
 #define pr_fmt(fmt) "kisolate: " fmt
 
 #include <kisolate/pic.h>
+#include <kisolate/rerand.h>
 #include <linux/ftrace.h>
 #include <linux/slab.h>
 #include <linux/unaligned.h>
@@ -109,14 +110,16 @@ static unsigned int stub_for(struct linker *linker, const struct kisolate_refere
 			     unsigned long target)
 {
 	unsigned int index = reference->key ? linker->stub_of[reference->key] : 0;
+	unsigned long function;
 
 	if (index || linker->nr_stubs == linker->placement->first_spare)
 		return index;
 
 	index = linker->nr_stubs++;
 	linker->stub_of[reference->key] = index;
-	/* A call to another far module has no need of its entry. */
-	make_stub(&linker->placement->stubs, index, kisolate_function_at(target),
+	/* A call to another far module has no need of its entry, unless that leads to a gate. */
+	function = kisolate_function_at(target);
+	make_stub(&linker->placement->stubs, index, kisolate_moves(function) ? target : function,
 		  reference->unpredicted);
 	return index;
 }
@@ -183,6 +186,7 @@ void kisolate_pic_make_entries(struct kisolate_placement *placement)
 
 		/* A VM exit comes to a label, with the predictors as the guest left them. */
 		needs.retpoline |= entry->is_label;
+		placement->has_labels |= entry->is_label;
 		kisolate_emit_entry(code, entries, i, needs);
 	}
 

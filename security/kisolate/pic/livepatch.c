@@ -3,7 +3,9 @@
 
 #define pr_fmt(fmt) "kisolate: " fmt
 
+#include <kisolate/guards.h>
 #include <kisolate/pic.h>
+#include <kisolate/rerand.h>
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
@@ -64,10 +66,13 @@ int __kisolate_livepatch_relocation(struct module *mod, const struct elf64_rela 
 
 	if (type != R_X86_64_PC32 && type != R_X86_64_PLT32) {
 		*value = kisolate_pointer_to(*value);
-		return 0;
+		return apply ? kisolate_open_home(*value) : 0;
 	}
 	if ((s32)(*value - (u64)place) == *value - (u64)place)
 		return 0;
+
+	if (apply && kisolate_open_home(*value + sizeof(s32)))
+		return -ENOMEM;
 
 	placement = kisolate_placement_at(place);
 	if (placement && kisolate_is_branch(place - rela->r_offset, rela->r_offset))

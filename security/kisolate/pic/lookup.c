@@ -2,6 +2,7 @@
 /* Answers the tracers, the unwinder and the return checks about stubs and entries. */
 
 #include <kisolate/pic.h>
+#include <kisolate/rerand.h>
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
 #include <linux/static_call.h>
@@ -152,15 +153,21 @@ void *kisolate_ftrace_target(unsigned long site, unsigned long target)
 
 bool kisolate_emit_far_call(u8 **code, const void *target, const void *image, const void *rw_image)
 {
-	u8 *load = *code, *call = load + 2 + sizeof(target);
+	u8 *call = *code;
 
 	if (!kisolate_is_far(target))
 		return false;
 
-	/* movabs $target, %rbx */
-	load[0] = 0x48;
-	load[1] = 0xbb;
-	put_unaligned((unsigned long)target, (unsigned long *)(load + 2));
+	if (kisolate_moves((unsigned long)target)) {
+		/* mov 8(%rbp), %rbx: the trampoline's own return address, in the right alias */
+		put_unaligned(0x085d8b48, (u32 *)call);
+		call += sizeof(u32);
+	} else {
+		/* movabs $target, %rbx */
+		put_unaligned(0xbb48, (u16 *)call);
+		put_unaligned((unsigned long)target, (unsigned long *)(call + sizeof(u16)));
+		call += sizeof(u16) + sizeof(target);
+	}
 	__text_gen_insn(call, CALL_INSN_OPCODE, image + ((void *)call - rw_image),
 			kisolate_jump_to_rbx, CALL_INSN_SIZE);
 	*code = call + CALL_INSN_SIZE;

@@ -9,6 +9,9 @@
 /* Sorts its sections into far and near, and reserves room for stubs and entries. */
 int kisolate_pic_place(const struct load_info *info);
 
+/* How many entries that was for, until something else reserves read-only memory. */
+unsigned int kisolate_pic_nr_entries(const struct load_info *info);
+
 /* Finds that room again, once the module has its memory. */
 void kisolate_pic_find_room(struct kisolate_placement *placement, const struct module *mod,
 			    const struct kisolate_survey *survey);

@@ -66,10 +66,12 @@ struct kisolate_placement *kisolate_placement_at(const void *address)
 	return kisolate_is_far(address) ? xa_load(&zones, zone_of(address)) : NULL;
 }
 
-/* The text comes first, then the tables and the init text, with a hole after each. */
+/* The text comes first, and the init text last, with a hole after each part. */
 static unsigned long offset_of(const struct module *mod, enum mod_mem_type type)
 {
-	static const enum mod_mem_type order[] = { MOD_TEXT, MOD_FAR_RODATA, MOD_INIT_TEXT };
+	static const enum mod_mem_type order[] = {
+		MOD_TEXT, MOD_FAR_RODATA, MOD_FAR_DATA, MOD_INIT_TEXT
+	};
 	unsigned long offset = 0;
 
 	for (int i = 0; i < ARRAY_SIZE(order) && order[i] != type; i++)

@@ -25,11 +25,12 @@ enum {
 
 /**
  * struct kisolate_placement - A module's far memory.
- * @parts: how many of its text, tables and init text are mapped
+ * @parts: how many of its text, tables, private data and init text are mapped
  * @stubs: the ways out of its text
  * @entries: the ways in, which stay in the module area
  * @pending: where each entry goes, until they are made
  * @first_spare: from here on, stubs are for a livepatch's relocations
+ * @has_labels: one of its entries is for a label
  */
 struct kisolate_placement {
 	unsigned int parts;
@@ -37,6 +38,7 @@ struct kisolate_placement {
 	struct kisolate_jumps entries;
 	struct kisolate_entry *pending;
 	unsigned int first_spare;
+	bool has_labels;
 };
 
 /* Reserves the region, and returns whether it could. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What becomes of each section of a module. The build's check includes this file
- * too, so its includer provides bool and strcmp().
+ * too, so its includer provides bool, strcmp() and <kisolate/guards.h>.
  */
 #ifndef _KISOLATE_PIC_SECTIONS_H
 #define _KISOLATE_PIC_SECTIONS_H
@@ -16,6 +16,8 @@ enum kisolate_section_role {
 	KISOLATE_SECTION_FAR_TEXT,
 	/* Goes with the text, to which it holds 32-bit distances. */
 	KISOLATE_SECTION_FAR_TABLE,
+	/* Goes with the text, which alone refers to it, by distances. */
+	KISOLATE_SECTION_FAR_DATA,
 };
 
 /* The loader asks for every section, and two characters rule most names out. */
@@ -35,7 +37,10 @@ static inline enum kisolate_section_role kisolate_section_role(const char *name,
 	};
 	static const char *const lists[] = {
 		".static_call_sites", "__bug_table", "__mcount_loc", "__patchable_function_entries",
-		"_error_injection_whitelist", "_kprobe_blacklist", NULL
+		"_error_injection_whitelist", "_kprobe_blacklist", KISOLATE_ARGUMENTS_SECTION, NULL
+	};
+	static const char *const far_data[] = {
+		KISOLATE_KEY_SECTION, KISOLATE_PRIVATE_SECTION, NULL
 	};
 
 	if (executable)
@@ -43,6 +48,8 @@ static inline enum kisolate_section_role kisolate_section_role(const char *name,
 							   KISOLATE_SECTION_NEAR_TEXT;
 	if (kisolate_is_listed(name, far_tables))
 		return KISOLATE_SECTION_FAR_TABLE;
+	if (kisolate_is_listed(name, far_data))
+		return KISOLATE_SECTION_FAR_DATA;
 	return kisolate_is_listed(name, lists) ? KISOLATE_SECTION_LIST : KISOLATE_SECTION_DATA;
 }
 

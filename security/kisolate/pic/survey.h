@@ -3,6 +3,7 @@
 #ifndef _KISOLATE_PIC_SURVEY_H
 #define _KISOLATE_PIC_SURVEY_H
 
+#include <kisolate/guards.h>
 #include <linux/string.h>
 
 #include "core/image.h"

@@ -17,6 +17,7 @@ static int params_init(struct kunit *test)
 	if (!params)
 		return -ENOMEM;
 	params->policy = KISOLATE_POLICY_OOPS;
+	params->period_ms = 20;
 	test->priv = params;
 	return 0;
 }
@@ -83,6 +84,7 @@ static void mistakes_are_logged_and_change_nothing(struct kunit *test)
 		"violation=LOG", "violation=log,oops", "violatio=log", "violations=log",
 		"off", "off=,", "off=al", "off=slabs", "off=pic", "off=1",
 		"log=", "log=*", "log=.ko", "exempt=/lib/e1000.ko", "exempt=caf\xc3\xa9",
+		"period_ms=", "period_ms=60001", "period_ms=-1", "period_ms=1,2", "period_ms=20ms",
 		"exempt=a_name_that_is_longer_than_the_name_of_any_module_can_ever_be",
 	};
 	struct kisolate_params *params = test->priv;
@@ -97,6 +99,7 @@ static void mistakes_are_logged_and_change_nothing(struct kunit *test)
 	}
 	KUNIT_EXPECT_EQ(test, params->policy, KISOLATE_POLICY_OOPS);
 	KUNIT_EXPECT_EQ(test, params->off, 0);
+	KUNIT_EXPECT_EQ(test, params->period_ms, 20);
 	KUNIT_EXPECT_STREQ(test, params->log, "");
 	KUNIT_EXPECT_STREQ(test, params->exempt, "");
 }

@@ -4,7 +4,7 @@
 SUPPORT(__fentry__, __stack_chk_fail, __x86_return_thunk, __x86_indirect_thunk_r11);
 SUPPORT(__kisolate_return, __kisolate_far_return, __kisolate_route, __kisolate_check_store);
 DATA(kisolate_shadow, kisolate_no_block, kisolate_writer, kisolate_store_masks);
-DATA(kisolate_shared_writers);
+DATA(kisolate_shared_writers, kisolate_areas);
 
 /* These have their own calling conventions. put_user() checks its address itself. */
 SUPPORT(__sw_hweight32, __sw_hweight64, __get_user_1, __get_user_2, __get_user_4, __get_user_8,

@@ -94,6 +94,6 @@ __gate const void *__kisolate_route(const void *pointer)
 	const struct kisolate_route *route = READ_ONCE(*recent_route(pointer));
 
 	if (likely(route && route->pointer == pointer))
-		return route->target;
-	return route_slowly(pointer, _RET_IP_);
+		return kisolate_in_this_mapping(route->target);
+	return kisolate_in_this_mapping(route_slowly(pointer, _RET_IP_));
 }

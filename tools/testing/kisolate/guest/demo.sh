@@ -31,16 +31,17 @@ show()
 
 show_domains()
 {
-	local row='  %-16s %-33s %10s %8s %7s %10s\n' domain path
+	local row='  %-16s %10s %8s %7s %10s  %s\n' domain path
 
 	# shellcheck disable=SC2059
-	printf "$row" module features slab_bytes objects caches page_bytes
+	printf "$row" module slab_bytes objects caches page_bytes features
 	for path in "$KISOLATE"/domains/*; do
 		domain=${path##*/}
 		# shellcheck disable=SC2059
-		printf "$row" "$domain" "$(xargs <"$path/features")" \
+		printf "$row" "$domain" \
 			"$(memory_of "$domain" slab_bytes)" "$(memory_of "$domain" slab_objects)" \
-			"$(memory_of "$domain" caches)" "$(memory_of "$domain" page_bytes)"
+			"$(memory_of "$domain" caches)" "$(memory_of "$domain" page_bytes)" \
+			"$(xargs <"$path/features")"
 	done
 }
 
@@ -113,6 +114,21 @@ code_is_elsewhere_each_time()
 	echo "the code was at $first, and is at $second"
 }
 
+code_moves_on()
+{
+	local leaked
+
+	if ! grep -qx 'rerand on' $KISOLATE/features; then
+		grep '^rerand ' $KISOLATE/features
+		return
+	fi
+	modprobe kisolate_moving
+	leaked=$(state_of kisolate_moving code)
+	wait_until sh -c "! echo 'READ $leaked' >$DEBUG/kisolate_moving"
+	echo "a code address leaked from a running module: unmapped again"
+	echo "e1000 has moved $(cat $KISOLATE/domains/e1000/moves) times since it was loaded"
+}
+
 heading "Linux $(uname -r) with kisolate, on a CPU without SMEP or SMAP"
 [ -d $KISOLATE ] || fail "this kernel was configured without KISOLATE"
 grep -v 'not built' $KISOLATE/features | sed 's/^/  /'
@@ -170,6 +186,11 @@ if is_built pic; then
 	show code_is_elsewhere_each_time
 else
 	echo "  KISOLATE_PIC is off in this configuration"
+fi
+if is_built rerand; then
+	show code_moves_on
+else
+	echo "  KISOLATE_RERAND is off in this configuration"
 fi
 
 heading "The kernel carries on"

@@ -134,9 +134,14 @@ check_feature()
 {
 	local driver drivers=$DRIVERS
 
-	if [ "$1" = pic ] && returns_go_through_one_thunk; then
-		grep -q '^pic off (the retbleed or SRSO' $KISOLATE/features || fail "pic is not off"
-		return
+	if returns_go_through_one_thunk; then
+		case $1 in
+		pic | rerand*)
+			grep -qE "^$1 off \((the retbleed or SRSO|(pic|rerand) is off)" $KISOLATE/features ||
+				fail "$1 is not off"
+			return
+			;;
+		esac
 	fi
 	grep -qx "$1 on" $KISOLATE/features || fail "$1 is not on"
 	[ "$1" != caps ] || drivers=$CONFINED

@@ -46,8 +46,8 @@ CLANG = Compiler("clang", f"clang-{LLVM_VERSION}", "llvm", "-mretpoline-external
 COMPILERS = (GCC, CLANG)
 
 
-def ask_kbuild(compiler, features, objtree, expression, srctree=REPO):
-    """Expand an expression as Kbuild would for a built-in object."""
+def ask_kbuild(compiler, features, objtree, expression, srctree=REPO, variables=()):
+    """Expand an expression as Kbuild would: for a built-in object, but for @variables."""
     symbols = ("CC_IS_" + compiler.name.upper(), "KISOLATE", "KISOLATE_PLUGIN")
     symbols += tuple(f"KISOLATE_{feature}" for feature in features)
     makefile = (
@@ -55,7 +55,7 @@ def ask_kbuild(compiler, features, objtree, expression, srctree=REPO):
         "include scripts/kisolate/Makefile.flags scripts/kisolate/Makefile.objects\n"
         f"case.o: ; @: $(info {expression})\n"
     )
-    variables = [f"srctree={srctree}", f"objtree={objtree}", "is-kernel-object=y"]
+    variables = [*variables, f"srctree={srctree}", f"objtree={objtree}", "is-kernel-object=y"]
     variables += [f"CONFIG_{symbol}=y" for symbol in symbols]
     # There is no auto.conf to read the list of modules from.
     variables += ["kisolate-module-list=true"]

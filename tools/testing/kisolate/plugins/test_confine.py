@@ -331,9 +331,15 @@ def test_a_prebuilt_object_may_hold_only_data(module):
     [
         ("cap", [], "asks for cap, but this kernel offers caps"),
         ("caps,slab", [], "asks for slab, but this kernel offers caps"),
-        ("caps", ["CONFIG_KISOLATE_CAPS="], "asks for caps, but this kernel offers nothing"),
+        ("caps", ["CONFIG_KISOLATE_CAPS="], "asks for caps, but this kernel offers rerand"),
+        ("rerand", ["CONFIG_KISOLATE_RERAND="], "asks for rerand, but this kernel offers caps"),
+        (
+            "caps",
+            ["CONFIG_KISOLATE_CAPS=", "CONFIG_KISOLATE_RERAND="],
+            "asks for caps, but this kernel offers nothing",
+        ),
     ],
-    ids=["mistyped", "one-of-two", "no-caps"],
+    ids=["mistyped", "one-of-two", "no-caps", "no-rerand", "neither"],
 )
 def test_asking_for_what_the_kernel_lacks(module, asks, variables, message):
     assert f"kisolate: KISOLATE= {message}" in failed(module.build("", *variables, asks=asks))

@@ -9,6 +9,7 @@ from .commands import failed, succeeded
 from .compilers import CFI, CLANG, COMPILERS, GCC, RET2USR, ask_kbuild
 from .trees import EVERYTHING, VARIABLES
 
+MOVES = "RERAND RERAND_STACK RERAND_RETADDR"
 GUARD_RET = "-DKISOLATE_GUARD_RET"
 
 KBUILD = """
@@ -104,9 +105,9 @@ def test_opt_outs(flags_of, directory, name, guarded):
 @pytest.mark.parametrize(
     ("directory", "name", "features"),
     [
-        ("probe", "module.o", "RET2USR TAGS CFI CFI_RETURNS SLAB PIC"),
-        ("probe", "no_guards.o", "TAGS CFI_RETURNS SLAB PIC"),
-        ("probe", "no_slab.o", "RET2USR TAGS CFI CFI_RETURNS PIC"),
+        ("probe", "module.o", f"RET2USR TAGS CFI CFI_RETURNS {MOVES} SLAB PIC"),
+        ("probe", "no_guards.o", f"TAGS CFI_RETURNS {MOVES} SLAB PIC"),
+        ("probe", "no_slab.o", f"RET2USR TAGS CFI CFI_RETURNS {MOVES} PIC"),
         ("probe", "near.o", "RET2USR TAGS CFI CFI_RETURNS SLAB"),
         ("spared_probe", "module.o", "TAGS"),
     ],
@@ -121,7 +122,7 @@ def test_a_modules_note_claims_only_what_it_got(flags_of, directory, name, featu
     [
         ("probe", "plain.o", "ret2usr+tags+marks+calls+returns+origins"),
         ("probe", "spared.o", "tags+marks+calls+origins"),
-        ("probe", "no_guards.o", "tags+marks+far+returns+origins"),
+        ("probe", "no_guards.o", "tags+marks+far+returns+origins+arguments+encrypt"),
         ("probe", "near.o", "ret2usr+tags+marks+calls+returns+origins"),
         ("spared_probe", "plain.o", "tags+marks+origins"),
         ("arch/x86/entry/vdso", "vclock_gettime.o", ""),
@@ -135,9 +136,9 @@ def test_cfi_opt_outs_keep_the_tags(flags_of, directory, name, parts):
 @pytest.mark.parametrize(
     ("directory", "name", "parts"),
     [
-        ("probe", "e1000.o", "ret2usr+tags+marks+far+calls+returns"),
+        ("probe", "e1000.o", "ret2usr+tags+marks+far+calls+returns+arguments+encrypt"),
         ("spared_probe", "e1000.o", "tags+marks+calls+returns"),
-        ("probe", "module.o", "ret2usr+tags+marks+far+calls+returns+origins"),
+        ("probe", "module.o", "ret2usr+tags+marks+far+calls+returns+origins+arguments+encrypt"),
     ],
 )
 def test_a_confined_module_checks_stores_and_keeps_cfi(flags_of, directory, name, parts):

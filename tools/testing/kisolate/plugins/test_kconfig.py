@@ -56,26 +56,30 @@ def test_fragment_merges_with_hardening(tree, order):
 @pytest.mark.parametrize(
     ("compiler", "lines", "symbols", "cause"),
     [
-        (GCC, ["CONFIG_MODULES=n"], "KISOLATE_SLAB KISOLATE_CAPS KISOLATE_PIC", "CONFIG_MODULES"),
-        (GCC, ["CONFIG_EXPERT=y", "CONFIG_SLUB_TINY=y"], "KISOLATE_SLAB", "CONFIG_SLUB_TINY"),
+        (GCC, ["CONFIG_MODULES=n"], "SLAB CAPS PIC RERAND", "CONFIG_MODULES"),
+        (GCC, ["CONFIG_EXPERT=y", "CONFIG_SLUB_TINY=y"], "SLAB", "CONFIG_SLUB_TINY"),
         (
             GCC,
             ["CONFIG_FUNCTION_TRACER=y", "CONFIG_FTRACE=y", "CONFIG_DYNAMIC_FTRACE=n"],
-            "KISOLATE_CFI_RETURNS KISOLATE_CAPS",
+            "CFI_RETURNS CAPS RERAND",
             "DYNAMIC_FTRACE",
         ),
-        (GCC, ["CONFIG_SMP=n"], "KISOLATE_CAPS", "CONFIG_SMP"),
-        (GCC, ["CONFIG_UNWINDER_FRAME_POINTER=y"], "KISOLATE_CAPS", "CONFIG_UNWINDER_ORC"),
-        (GCC, ["CONFIG_64BIT=n"], "KISOLATE", "x86-64"),
-        (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "KISOLATE_RET2USR KISOLATE_CAPS KISOLATE_PIC", "LTO"),
+        (GCC, ["CONFIG_SMP=n"], "CAPS RERAND", "CONFIG_SMP"),
+        (GCC, ["CONFIG_UNWINDER_FRAME_POINTER=y"], "CAPS RERAND", "CONFIG_UNWINDER_ORC"),
+        (GCC, ["CONFIG_VMAP_STACK=n"], "RERAND_STACK", "CONFIG_VMAP_STACK"),
+        (GCC, ["CONFIG_64BIT=n"], "", "x86-64"),
+        (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "RET2USR CAPS PIC RERAND", "LTO"),
     ],
-    ids=["no-modules", "slub-tiny", "static-ftrace", "no-smp", "frame-pointers", "32-bit", "lto"],
+    ids=[
+        *("no-modules", "slub-tiny", "static-ftrace", "no-smp", "frame-pointers"),
+        *("unmapped-stacks", "32-bit", "lto"),
+    ],
 )
 def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbols, cause):
     tree.seed(*BASE_CONFIG, *lines)
     output = failed(tree.make(*VARIABLES[compiler], "kisolate.config"))
     complaints = dict(re.findall(r"CONFIG_(\w+) is not on: (.*)", output))
-    for symbol in symbols.split():
+    for symbol in [f"KISOLATE_{name}" for name in symbols.split()] or ["KISOLATE"]:
         assert cause in complaints[symbol]
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""CONFIG_KISOLATE_CAPS_MODULES, as people type it."""
+"""CONFIG_KISOLATE_CAPS_MODULES and CONFIG_KISOLATE_RERAND_MODULES, as people type them."""
 
 import pytest
 
@@ -20,11 +20,11 @@ def module_list(tmp_path):
     (tmp_path / "modules.order").write_text("drivers/net/e1000/e1000.o\ndrivers/md/dm-zero.o\n")
     (tmp_path / "modules.builtin").write_text("kernel/fs/ext4/ext4.ko\n")
 
-    def call(command, value, setting="CONFIG_SMP=y"):
-        text = f"CONFIG_KISOLATE_CAPS=y\nCONFIG_KISOLATE_CAPS_MODULES={value}\n{setting}\n"
+    def call(command, value, setting="CONFIG_SMP=y", of="CAPS"):
+        text = f"CONFIG_KISOLATE_{of}=y\nCONFIG_KISOLATE_{of}_MODULES={value}\n{setting}\n"
         (tmp_path / "auto.conf").write_text(text)
-        script = SCRIPTS / "caps/module-list.sh"
-        return attempt([script, command, "auto.conf", "modules.order"], cwd=tmp_path)
+        script = SCRIPTS / "module-list.sh"
+        return attempt([script, of, command, "auto.conf", "modules.order"], cwd=tmp_path)
 
     return call
 
@@ -40,9 +40,27 @@ def module_list(tmp_path):
         "e1000 dm-zero.ko\r",
     ],
 )
-def test_spellings(module_list, value):
-    assert set(succeeded(module_list("names", value)).split()) == {"e1000", "dm_zero"}
-    assert succeeded(module_list("check", value)) == ""
+@pytest.mark.parametrize("of", ["CAPS", "RERAND"])
+def test_spellings(module_list, value, of):
+    assert set(succeeded(module_list("names", value, of=of)).split()) == {"e1000", "dm_zero"}
+    assert succeeded(module_list("check", value, of=of)) == ""
+
+
+@pytest.mark.parametrize("value", ["*", "*\r", " *, e1000"])
+def test_a_star_moves_all(module_list, value):
+    assert succeeded(module_list("names", value, of="RERAND")).startswith("%\n")
+    assert succeeded(module_list("check", value, of="RERAND")) == ""
+
+
+@pytest.mark.parametrize(
+    ("word", "cause"),
+    [("e1*", ABSENT), ("%", ABSENT), ("tested", ABSENT), ("ext4", "only modules can move")],
+)
+def test_what_cannot_move_is_named(module_list, word, cause):
+    assert "%" not in succeeded(module_list("names", word, of="RERAND"))
+    output = failed(module_list("check", word, of="RERAND"))
+    assert f'CONFIG_KISOLATE_RERAND_MODULES names "{word}"' in output
+    assert cause in output
 
 
 @pytest.mark.parametrize("value", ["tested", "tested\r", "e1000,tested"])

@@ -23,11 +23,11 @@ _KEYS: dict[str, type] = {
     **dict.fromkeys(("kernels", "run", "console", "needs", "tools", "cards"), list),
     **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
     **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound", "emulated"), bool),
-    "one_vector": bool,
+    **dict.fromkeys(("one_vector", "usb"), bool),
 }
 _SLOW_TIMEOUT = 2400
-# Only the fragments debug and kasan have these.
-_DEBUG_OPTIONS = {"FAILSLAB"}
+# Only the fragments debug, kasan and soak have these.
+_DEBUG_OPTIONS = {"FAILSLAB", "FUSE_FS", "SECURITY_LOCKDOWN_LSM"}
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,7 @@ def _parse(table: dict[str, Any]) -> Boot:
         cards=tuple(table.get("cards", Machine.cards)),
         disks=table.get("disks", Machine.disks),
         one_vector=table.get("one_vector", False),
+        usb=table.get("usb", False),
         sound=table.get("sound", False),
         emulated=table.get("emulated", False),
         parallel=table.get("parallel", False),

@@ -21,7 +21,9 @@ from .toolchain import CLANG, GCC, Toolchain, other_toolchain, selected_toolchai
 
 Shard = Callable[[Tally], object]
 
-_ALONE = ("only-ret2usr", "only-cfi", "only-cfi-returns", "only-slab", "only-caps", "only-pic")
+_ALONE = tuple(
+    f"only-{name}" for name in ("ret2usr", "cfi", "cfi-returns", "slab", "caps", "pic", "rerand")
+)
 
 
 def check(tally: Tally, only: Sequence[str] = ()) -> None:
@@ -62,6 +64,13 @@ def _disabled_equals_stock(toolchain: Toolchain, tally: Tally) -> None:
         )
 
 
+def _soak(toolchain: Toolchain, tally: Tally) -> None:
+    kernel = Kernel("hardened", "full", toolchain, ("soak",))
+    if _build(tally, kernel):
+        boots = boots_for(kernel, load_boots(), slow=True)
+        run_boots(tally, kernel, [b for b in boots if b.name.startswith(("moving", "rerand"))])
+
+
 def _manual_counts(tally: Tally) -> None:
     kernel = Kernel("hardened", "full", GCC)
     if _build(tally, kernel):
@@ -87,6 +96,8 @@ def shards() -> dict[str, Shard]:
         "stock": partial(_test_kernel, Kernel("stock", "full", toolchain)),
         "disabled": partial(_disabled_equals_stock, toolchain),
         **variants,
+        "soak-gcc": partial(_soak, GCC),
+        "soak-clang": partial(_soak, CLANG),
         "distro-stock": partial(distro.stock_shard, toolchain),
         "distro": partial(distro.hardened_shard, toolchain),
     }

@@ -23,6 +23,9 @@ _FEATURES = {
     "KISOLATE_SLAB": "slab",
     "KISOLATE_CAPS": "caps",
     "KISOLATE_PIC": "pic",
+    "KISOLATE_RERAND": "rerand",
+    "KISOLATE_RERAND_STACK": "rerand-stack",
+    "KISOLATE_RERAND_RETADDR": "rerand-retaddr",
 }
 _FRAMEWORK = ("lib.mk", "kselftest.h", "kselftest_harness.h", "kselftest/ktap_helpers.sh")
 
@@ -50,7 +53,7 @@ def add_workload(root: Initramfs) -> None:
     settings = root.kernel.settings()
     features = [name for symbol, name in _FEATURES.items() if settings.get(symbol) == "y"]
     if settings.get("KASAN") == "y":
-        features = [name for name in features if name != "pic"]
+        features = [name for name in features if not name.startswith(("pic", "rerand"))]
     root.add_bytes("/guest/features", "".join(f"{name}\n" for name in features).encode())
     for name in files_under(GUEST):
         if name.suffix == ".c":
@@ -81,6 +84,9 @@ TOOLS: dict[str, Callable[[Initramfs], None]] = {
     "dmsetup": partial(_add_host_program, "/usr/sbin/dmsetup"),
     "ethtool": partial(_add_host_program, "/usr/sbin/ethtool"),
     "stress-ng": partial(_add_host_program, "/usr/bin/stress-ng"),
+    "fio": partial(_add_host_program, "/usr/bin/fio"),
+    "iperf3": partial(_add_host_program, "/usr/bin/iperf3"),
+    "bindfs": partial(_add_host_program, "/usr/bin/bindfs"),
     "ftracetest": _add_ftracetest,
 }
 

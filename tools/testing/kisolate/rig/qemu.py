@@ -10,8 +10,11 @@ from .process import run
 
 OVMF_CODE = Path("/usr/share/OVMF/OVMF_CODE_4M.fd")
 OVMF_VARS = Path("/usr/share/OVMF/OVMF_VARS_4M.fd")
-CARDS = ("e1000", "rtl8139", "pcnet")
+CARDS = ("e1000", "e1000e", "rtl8139", "pcnet")
 _DISK_SIZE = "64M"
+# QEMU translates moved code anew, keeps the old translations until this is full, and goes
+# through all of a page's at each write to it. With its default, patching text takes minutes.
+_CODE_CACHE_MIB = 64
 # A panic restarts the machine at once, which -no-reboot turns into an exit.
 _BASE_CMDLINE = "console=ttyS0 loglevel=7 panic=-1 printk.devkmsg=on kunit.enable=0"
 
@@ -31,6 +34,8 @@ class Machine:
     # Each controller has one MSI-X vector for all its queues. A pin would be shared too, but
     # QEMU 7.2 can leave that raised with nothing to handle, until the kernel disables the line.
     one_vector: bool = False
+    # An xHCI controller with one more such disk.
+    usb: bool = False
     # The sound cards of audio.py.
     sound: bool = False
     ovmf: bool = False
@@ -50,14 +55,21 @@ def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
+def _drive(name: str, scratch: Path) -> list[str]:
+    disk = scratch / f"{name}.img"
+    run("make a guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
+    return ["-drive", f"file={escaped(disk)},format=raw,if=none,id={name},cache=unsafe"]
+
+
 def _devices(machine: Machine, scratch: Path) -> list[str]:
     arguments = []
     vectors = ",msix_qsize=1" if machine.one_vector else ""
     for name in (f"disk{number}" for number in range(machine.disks)):
-        disk = scratch / f"{name}.img"
-        run("make a guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
-        arguments += ["-drive", f"file={escaped(disk)},format=raw,if=none,id={name},cache=unsafe"]
+        arguments += _drive(name, scratch)
         arguments += ["-device", f"nvme,drive={name},serial={name}{vectors}"]
+    if machine.usb:
+        arguments += _drive("stick", scratch)
+        arguments += ["-device", "qemu-xhci", "-device", "usb-storage,drive=stick"]
     for hub, card in enumerate(machine.cards):
         for port in (2 * hub, 2 * hub + 1):
             arguments += ["-netdev", f"hubport,id=port{port},hubid={hub}"]
@@ -86,10 +98,11 @@ def _firmware(scratch: Path) -> list[str]:
 def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list[str]:
     """All but the serial ports. Disk, sound and firmware files are made beside @initrd."""
     cpus = 1 if machine.icount else machine.cpus
+    emulator = f"tcg,thread={'multi' if machine.parallel else 'single'},tb-size={_CODE_CACHE_MIB}"
     return [
         "qemu-system-x86_64",
         *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"),
-        *("-accel", "kvm" if kvm else f"tcg,thread={'multi' if machine.parallel else 'single'}"),
+        *("-accel", "kvm" if kvm else emulator),
         *("-cpu", machine.cpu, "-m", str(machine.memory_mib)),
         # Without ACPI the kernel reads the MP table, which lists one CPU a socket.
         *("-smp", f"{cpus},sockets={cpus}"),

@@ -50,8 +50,17 @@ static inline bool is_on(const char *feature)
 /* The "features" file of a module that has all that the kernel has. */
 static inline char *every_feature(void)
 {
-	return format("ret2usr\n%s%sslab\n%s", is_on("cfi") ? "cfi\n" : "",
-		      is_on("cfi-returns") ? "cfi-returns\n" : "", is_on("pic") ? "pic\n" : "");
+	static const char *const names[] = {
+		"ret2usr", "cfi", "cfi-returns", "slab", "pic", "rerand", "rerand-stack",
+		"rerand-retaddr",
+	};
+	char *text = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (is_on(names[i]))
+			text = format("%s%s\n", text, names[i]);
+	}
+	return text;
 }
 
 static inline long landings(const char *module)
@@ -152,6 +161,16 @@ static inline void check_fault(struct __test_metadata *_metadata, const char *mo
 	EXPECT_EQ(landed + (verdict != STOPPED), landings(module));
 	expect_verdict(_metadata, &outcome, site,
 		       format("%lx", field(module_state(module), "address")), verdict);
+}
+
+static inline void check_wrong_return(struct __test_metadata *_metadata, const char *module,
+				      const char *fault, const char *function)
+{
+	const struct outcome outcome = plant(control_path(module), fault);
+
+	EXPECT_EQ(SIGSEGV, outcome.signal);
+	EXPECT_EQ(1, outcome.violations);
+	EXPECT_LINES(1, outcome.log, "^kisolate: cfi-return violation in %s[.+]", function);
 }
 
 /* For the modules built from probe.h. */

@@ -134,6 +134,16 @@ long field(const char *text, const char *key)
 	return strtol(field_text(text, key), NULL, 0);
 }
 
+unsigned long address_in(const char *text, const char *key)
+{
+	return strtoul(field_text(text, key), NULL, 16);
+}
+
+unsigned long text_of(const char *module)
+{
+	return strtoul(strstr(field_text(read_text("/proc/modules"), module), "0x"), NULL, 16);
+}
+
 char *module_path(const char *name)
 {
 	struct utsname system;

@@ -28,7 +28,10 @@ int count_matches(const char *text, const char *pattern);
 /* What follows "key " at the start of a line. */
 char *field_text(const char *text, const char *key);
 long field(const char *text, const char *key);
+unsigned long address_in(const char *text, const char *key);
 
+/* Where a module was loaded. */
+unsigned long text_of(const char *module);
 char *module_path(const char *name);
 /* These two return 0 or a negative errno. */
 int module_load(const char *name, const char *parameters);

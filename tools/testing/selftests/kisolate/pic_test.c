@@ -25,16 +25,6 @@ static void require_far(void)
 	module_require(FAR);
 }
 
-static unsigned long address_in(const char *text, const char *key)
-{
-	return strtoul(field_text(text, key), NULL, 16);
-}
-
-static unsigned long text_of(const char *module)
-{
-	return strtoul(strstr(field_text(read_text("/proc/modules"), module), "0x"), NULL, 16);
-}
-
 /* Of the whole region. Init text is freed in the background, but keeps no table of its own. */
 static long page_tables(void)
 {
@@ -128,6 +118,8 @@ TEST_F(traced, livepatch)
 	for (int i = 0; i < 3; i++) {
 		module_reload(PEER);
 		EXPECT_TRUE(answers("2"));
+		/* The patch calls into it at a fixed address. */
+		EXPECT_LINES(0, domain_text(PEER, "features"), "^rerand");
 	}
 
 	ASSERT_EQ(0, write_text("/sys/kernel/livepatch/" PATCH "/enabled", "0"));
@@ -159,23 +151,14 @@ TEST_F(far, a_pointer_names_a_function_and_hides_its_place)
 /* These need cfi-returns. Every other test is a twin: its calls return through stubs. */
 MODULE_FIXTURE(returns)
 
-static void check_return(struct __test_metadata *_metadata, const char *fault, const char *function)
-{
-	const struct outcome outcome = plant(control_path(FAR), fault);
-
-	EXPECT_EQ(SIGSEGV, outcome.signal);
-	EXPECT_EQ(1, outcome.violations);
-	EXPECT_LINES(1, outcome.log, "^kisolate: cfi-return violation in %s\\+", function);
-}
-
 TEST_F(returns, the_kernel_returns_to_no_call_of_another_stub)
 {
-	check_return(_metadata, "KERNEL_RETURNS_ELSEWHERE", "ktime_get_real_seconds");
+	check_wrong_return(_metadata, FAR, "KERNEL_RETURNS_ELSEWHERE", "ktime_get_real_seconds");
 }
 
 TEST_F(returns, nor_does_a_helper)
 {
-	check_return(_metadata, "HELPER_RETURNS_ELSEWHERE", "__sw_hweight64");
+	check_wrong_return(_metadata, FAR, "HELPER_RETURNS_ELSEWHERE", "__sw_hweight64");
 }
 
 /* The number of bits that no combination of the others explains. */

@@ -73,15 +73,6 @@ bool far_alternatives(void)
 	       holds(static_cpu_has(X86_FEATURE_FPU));
 }
 
-static bool faults(unsigned long address)
-{
-	int faulted = 1;
-
-	asm volatile("1: cmpb $0, (%1); xorl %0, %0; 2:" _ASM_EXTABLE(1b, 2b)
-		     : "+r" (faulted) : "r" (address));
-	return faulted;
-}
-
 bool far_fixups(void)
 {
 	return holds(faults(0xdead000000000000)) && holds(!faults((unsigned long)&replacements));

@@ -3,25 +3,7 @@
 #ifndef KISOLATE_TEST_FAR_H
 #define KISOLATE_TEST_FAR_H
 
-#include <linux/module.h>
-#include <linux/printk.h>
-
-/* As a condition, but it says what failed. */
-#define holds(condition) ({								\
-	const bool __holds = (condition);						\
-											\
-	if (!__holds)									\
-		pr_info("kisolate_far: %s: not so: %s\n", __func__, #condition);	\
-	__holds;									\
-})
-
-/* Keeps the compiler from knowing a value. */
-#define opaque(value) ({			\
-	typeof((value) + 0) __value = (value);	\
-						\
-	OPTIMIZER_HIDE_VAR(__value);		\
-	__value;				\
-})
+#include "../checks.h"
 
 /* canary.c */
 bool far_canary(void);

@@ -56,4 +56,6 @@ void kisolate_refuse_call(unsigned long site, const void *pointer);
 void kisolate_stop_waiting(void);
 void kisolate_refuse_gate_return(void);
 
+#define kisolate_in_this_mapping(target) (target)
+
 #endif /* FRAME_H */
