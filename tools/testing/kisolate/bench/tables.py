@@ -78,6 +78,8 @@ def functions_kib(build: Path) -> float:
 
 _NETWORK = "sh /bench/network.sh"
 _DISK = "modprobe nvme; sleep 2"
+# With the two of the benchmark, and nvme_core.
+_FIVE = f"{_NETWORK}; {_DISK}"
 _CRYPT = f"modprobe -a aes_generic ecb xts dm-crypt; {_DISK}"
 _CAN = "modprobe -a can-bcm vcan; ip link add vcan0 type vcan; ip link set vcan0 up"
 _RDS = "modprobe rds; ip link set lo up"
@@ -97,6 +99,16 @@ CONFINED_MODULES = frozenset(
 
 def _loading(name: str, module: str) -> Row:
     return Row(name, "loading", f"loading {module}", setup=f"modprobe {module}", modules=(module,))
+
+
+_PACES = {"1ms": "at 1 ms", "5ms": "at 5 ms", "20ms": "at 20 ms", "100": "among 100 modules"}
+
+
+def _moving(name: str, title: str, setup: str, modules: tuple[str, ...]) -> list[Row]:
+    return [
+        Row(f"{name}-{pace}", "moving", f"{title}, {words}", setup=setup, modules=modules)
+        for pace, words in _PACES.items()
+    ]
 
 
 # They run in this order: memory at boot first, and hundreds of modules last.
@@ -119,11 +131,15 @@ ROWS = (
     Row("kmalloc-constant", "kmalloc", "kmalloc+kfree, constant size", modules=_KBENCH),
     Row("kmalloc-variable", "kmalloc", "kmalloc+kfree, variable size", modules=_KBENCH),
     Row("kmemdup", "kmalloc", "kmemdup+kfree", modules=_KBENCH),
+    Row("crossing", "moving", "null ioctl of a module", modules=_KBENCH),
+    Row("mover", "moving", "a second's background, five modules", setup=_FIVE, modules=_NVME),
     Row("udp", "devices", "e1000 UDP send, 64 bytes", setup=_NETWORK, modules=("e1000",)),
     Row("udp-receive", "devices", "e1000 UDP receive", setup=_NETWORK, modules=("e1000",)),
     Row("udp-round-trip", "devices", "e1000 UDP round trip", setup=_NETWORK, modules=("e1000",)),
     Row("tcp", "devices", "e1000 TCP stream, 64 KiB", setup=_NETWORK, modules=("e1000",)),
     Row("nvme", "devices", "NVMe read, 4 KiB", setup=_DISK, modules=_NVME),
+    *_moving("tcp", "TCP stream", _NETWORK, ("e1000",)),
+    *_moving("nvme", "NVMe read", _DISK, _NVME),
     Row(
         "dm-crypt",
         "devices",
@@ -147,7 +163,8 @@ ROWS = (
 # The geometric mean of this group, given only when all of its rows ran.
 HEADLINE = Row("mean", "syscalls", "system calls, geometric mean")
 
-_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab", "caps", "pic"})
+_MOVING = frozenset({"pic", "rerand", "rerand-stack", "rerand-retaddr"})
+_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab", "caps", *_MOVING})
 
 
 def _alone(feature: str, *needs: str) -> Column:
@@ -164,6 +181,13 @@ COLUMNS = (
     _alone("cfi-returns", "cfi"),
     _alone("caps", "cfi"),
     _alone("pic"),
+    Column(
+        "moves-only",
+        "built with pic and rerand alone",
+        features=frozenset({"pic", "rerand"}),
+        fragments=("only-moves",),
+    ),
+    _alone("rerand", *_MOVING),
     Column("hardened", "every mechanism", features=_EVERY_FEATURE),
     Column(
         "off=slab",
@@ -187,6 +211,7 @@ _KMALLOC = ("kmalloc-constant", "kmalloc-variable", "kmemdup")
 _UDP = ("udp", "udp-receive", "udp-round-trip")
 _DRIVER_WORK = (*_UDP, "tcp", "nvme", "dm-crypt")
 _LOADS = ("load-small", "load-driver", "load-large")
+_PACED = tuple(f"{name}-{pace}" for name in ("tcp", "nvme") for pace in _PACES)
 _MODULES = ("module-bare", "module-idle")
 
 COMPARISONS = (
@@ -205,6 +230,10 @@ COMPARISONS = (
     Comparison("Far drivers", _DRIVER_WORK, "pic-only", "stock", 1.02),
     Comparison("Their text", ("module-text",), "pic-only", "stock", 1.05),
     Comparison("Loading them", _LOADS, "pic-only", "stock", 1.2),
+    Comparison("A crossing beyond stock", ("crossing",), "moves-only", "stock", 30, True),
+    Comparison("With stacks and encryption", ("crossing",), "rerand-only", "stock", 60, True),
+    Comparison("Moving drivers", _PACED, "rerand-only", "stock", 1.05),
+    Comparison("The mover, in each billion", ("mover",), "rerand-only", "stock", 2e6, True),
     Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),
 )
 

@@ -20,9 +20,9 @@ _PROLOGUE = """set -e
 cd /bench
 show() { if [ -e "$2" ]; then sed "s/^/kbench: $1 /" "$2"; fi; }
 """
+# Before hundreds of modules are loaded, whose moves are work.
+_CALIBRATION = ("./kbench counter", "./kbench idle")
 _EPILOGUE = f"""
-./kbench counter
-./kbench idle
 ./kbench labelled
 show feature {_SECURITYFS}/features
 show violations {_SECURITYFS}/violations
@@ -39,6 +39,7 @@ def _modules(rows: Sequence[Row]) -> list[str]:
 def script(rows: Sequence[Row], calibrate: bool = True) -> str:
     # With a confined module loaded, every free looks at the shadow.
     commands = ["insmod kbench.ko", "insmod kbench_confined.ko"]
+    commands += _CALIBRATION if calibrate else ()
     for row in rows:
         commands += [row.setup, f"./kbench {shlex.quote(row.name)}"]
     commands += [f"show 'domain {m}' {_SECURITYFS}/domains/{m}/features" for m in _modules(rows)]

@@ -47,7 +47,10 @@ kbench: domain e1000 cfi-returns
 kbench: domain e1000 slab
 kbench: domain e1000 caps
 kbench: domain e1000 pic
-"""
+""" + "".join(
+    f"kbench: feature {name} on\nkbench: domain kbench {name}\nkbench: domain e1000 {name}\n"
+    for name in ("rerand", "rerand-stack", "rerand-retaddr")
+)
 
 
 def results(**scales):

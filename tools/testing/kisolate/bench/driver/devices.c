@@ -146,7 +146,7 @@ static void tcp_once(void)
 	REQUIRE(recv(receiver, buffer, CHUNK_SIZE, MSG_WAITALL) == CHUNK_SIZE);
 }
 
-static void tcp_row(void)
+operation_fn prepare_tcp(void)
 {
 	int listener = bind_as_peer(SOCK_STREAM);
 
@@ -157,7 +157,12 @@ static void tcp_row(void)
 	set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, SOCKET_BUFFER);
 	/* Or the end of each chunk would wait for a delayed ACK. */
 	set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-	measure_busy(tcp_once, 1);
+	return tcp_once;
+}
+
+static void tcp_row(void)
+{
+	measure_busy(prepare_tcp(), 1);
 }
 
 const struct row device_rows[] = {

@@ -43,10 +43,15 @@ static void read_block(void)
 	operations++;
 }
 
-static void nvme_row(void)
+operation_fn prepare_nvme(void)
 {
 	open_disk(DISK);
-	measure_waiting(read_block);
+	return read_block;
+}
+
+static void nvme_row(void)
+{
+	measure_waiting(prepare_nvme());
 }
 
 /* Returns the device's minor number. */

@@ -20,7 +20,7 @@ struct row {
 /* Each list ends with an empty entry. */
 extern const struct row calibration_rows[], syscall_rows[], device_rows[];
 extern const struct row disk_rows[], protocol_rows[], kmalloc_rows[], memory_rows[];
-extern const struct row loading_rows[];
+extern const struct row loading_rows[], moving_rows[];
 
 /* A call that failed would be quick, and so must never be measured. */
 #define REQUIRE(condition) do {			\
@@ -42,6 +42,16 @@ void measure_busy(operation_fn operation, unsigned int batch);
 void measure_beyond(operation_fn operation, operation_fn part, unsigned int batch);
 void measure_after(operation_fn operation, operation_fn preparation);
 void measure_waiting(operation_fn operation);
+void measure_periods(operation_fn operation);
+void measure_background(operation_fn operation);
 void set_policy(int policy);
+
+/* For the rows that measure other rows' operations in a way of their own. */
+operation_fn prepare_tcp(void);
+operation_fn prepare_nvme(void);
+int kbench_file(void);
+
+/* Loads /bench/@stem000.ko under the name @stem followed by each of these numbers. */
+void load_copies(const char *stem, unsigned int first, unsigned int count);
 
 #endif /* KBENCH_DRIVER_H */

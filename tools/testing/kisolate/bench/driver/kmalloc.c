@@ -8,7 +8,7 @@
 
 #define PAIRS 500
 
-static int kbench_file(void)
+int kbench_file(void)
 {
 	static int fd = -1;
 

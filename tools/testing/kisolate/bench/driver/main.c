@@ -21,7 +21,7 @@ static const struct row *find_row(const char *name)
 {
 	static const struct row *const lists[] = {
 		calibration_rows, syscall_rows, device_rows, disk_rows, protocol_rows,
-		kmalloc_rows, memory_rows, loading_rows, NULL
+		kmalloc_rows, memory_rows, loading_rows, moving_rows, NULL
 	};
 
 	for (const struct row *const *list = lists; *list; list++)

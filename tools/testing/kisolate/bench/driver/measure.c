@@ -20,6 +20,9 @@
 #define INSTRUCTIONS_PER_SPIN 2
 #define WAIT_ATTEMPTS (1000 * SAMPLES)
 #define SLOW_SAMPLES 11
+/* Several of the longest period that is measured. */
+#define LONG_INSTRUCTIONS 100000000
+#define LONG_SAMPLES 5
 #define SETTLE_MICROSECONDS 50000
 #define CALIBRATION_LOOP 100000
 #define CALIBRATION_SAMPLES 11
@@ -146,6 +149,44 @@ void measure_waiting(operation_fn operation)
 	}
 	MARK(MARK_END);
 	printf("kbench: operations all %d\n", attempt);
+}
+
+/* Returns the busy instructions, and sets how many operations and instructions there were. */
+static double run_for_long(operation_fn operation, double *operations, double *elapsed)
+{
+	const uint64_t start = instructions(), busy = busy_instructions();
+
+	for (*operations = 0; instructions() - start < LONG_INSTRUCTIONS; ++*operations)
+		operation();
+	*elapsed = instructions() - start;
+	return busy_instructions() - busy;
+}
+
+/* With its share of all that recurs meanwhile, such as ticks and moves. */
+void measure_periods(operation_fn operation)
+{
+	double operations, elapsed;
+
+	start_idle_counter();
+	cost(busy_instructions, operation, WARM_UP);
+	for (int i = 0; i < LONG_SAMPLES; i++) {
+		const double busy = run_for_long(operation, &operations, &elapsed);
+
+		report(busy / operations);
+	}
+}
+
+/* The busy instructions in each billion, while @operation sleeps most of the time. */
+void measure_background(operation_fn operation)
+{
+	double operations, elapsed;
+
+	start_idle_counter();
+	for (int i = 0; i < LONG_SAMPLES; i++) {
+		const double busy = run_for_long(operation, &operations, &elapsed);
+
+		report(busy / elapsed * 1e9);
+	}
 }
 
 static void known_loop(void)

@@ -71,12 +71,11 @@ static void load_copy(char *image, size_t size, const char *stem, unsigned int n
 		err(1, "loading %s%s", stem, digits);
 }
 
-static void measure_copies(const char *stem)
+void load_copies(const char *stem, unsigned int first, unsigned int count)
 {
 	struct stat status;
 	char path[64];
 	char *image;
-	long before;
 	int fd;
 
 	snprintf(path, sizeof(path), "/bench/%s000.ko", stem);
@@ -87,9 +86,16 @@ static void measure_copies(const char *stem)
 		     MAP_PRIVATE | MAP_POPULATE, fd, 0);
 	REQUIRE(image != MAP_FAILED);
 
-	before = used_kib();
-	for (unsigned int i = 0; i < COPIES; i++)
+	for (unsigned int i = first; i < first + count; i++)
 		load_copy(image, status.st_size, stem, i);
+	munmap(image, status.st_size);
+}
+
+static void measure_copies(const char *stem)
+{
+	const long before = used_kib();
+
+	load_copies(stem, 0, COPIES);
 	report((double)(used_kib() - before) / COPIES);
 }
 

@@ -19,5 +19,10 @@ static int __init idle_init(void)
 }
 module_init(idle_init);
 
+static void __exit idle_exit(void)
+{
+}
+module_exit(idle_exit);
+
 MODULE_DESCRIPTION("A module that imports kmalloc but never calls it");
 MODULE_LICENSE("GPL");
