@@ -123,5 +123,14 @@ def test_a_tail_call_is_refused_if_it_would_stay_encrypted(compiler):
 
 
 @every_compiler
+def test_functions_that_are_alike_each_decrypt(compiler):
+    body = "(long n) { for (int i = 0; i < n; i++) use(i), use(n), use(i * n), use(i + n); }"
+    source = f"void use(long); void first{body} void second{body}"
+    command = [*Build(compiler).command(()), *flags_for(compiler, "%", "RERAND_RETADDR")]
+    assembly = run([*command, "-Os", "-S", "-x", "c", "-o", "-", "-"], input=source)
+    assert assembly.count("__kisolate_key") >= 4
+
+
+@every_compiler
 def test_a_module_that_is_not_named_is_built_as_before(compiler):
     assert "RERAND" not in " ".join(flags_for(compiler, "other probe2", "RERAND_RETADDR"))
