@@ -93,6 +93,8 @@ static int bind_as_peer(int type)
 	REQUIRE(!setns(peer, CLONE_NEWNET));
 	sock = socket(AF_INET, type, 0);
 	set_option(sock, SOL_SOCKET, SO_RCVBUFFORCE, SOCKET_BUFFER);
+	/* An earlier row's connection may still linger. */
+	set_option(sock, SOL_SOCKET, SO_REUSEADDR, 1);
 	REQUIRE(!bind(sock, (struct sockaddr *)&address, sizeof(address)));
 	REQUIRE(!setns(home, CLONE_NEWNET));
 	return sock;

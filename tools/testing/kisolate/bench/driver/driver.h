@@ -43,6 +43,7 @@ void measure_beyond(operation_fn operation, operation_fn part, unsigned int batc
 void measure_after(operation_fn operation, operation_fn preparation);
 void measure_waiting(operation_fn operation);
 void measure_periods(operation_fn operation);
+void measure_waiting_periods(operation_fn operation);
 void measure_background(operation_fn operation);
 void set_policy(int policy);
 

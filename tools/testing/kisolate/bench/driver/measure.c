@@ -129,11 +129,10 @@ void measure_after(operation_fn operation, operation_fn preparation)
  * For one that waits for a host thread. That thread sometimes answers before
  * the guest has gone to sleep, which is cheaper; those rounds are left out.
  */
-void measure_waiting(operation_fn operation)
+static void sample_waiting(operation_fn operation, double scale)
 {
 	int taken = 0, attempt;
 
-	start_idle_counter();
 	cost(busy_instructions, operation, WARM_UP);
 	MARK(MARK_BEGIN);
 	for (attempt = 0; taken < SAMPLES; attempt++) {
@@ -143,12 +142,18 @@ void measure_waiting(operation_fn operation)
 		if (attempt == WAIT_ATTEMPTS)
 			errx(1, "only %d of %d operations waited", taken, attempt);
 		if (idle_instructions() != idle) {
-			report(sample);
+			report(sample * scale);
 			taken++;
 		}
 	}
 	MARK(MARK_END);
 	printf("kbench: operations all %d\n", attempt);
+}
+
+void measure_waiting(operation_fn operation)
+{
+	start_idle_counter();
+	sample_waiting(operation, 1);
 }
 
 /* Returns the busy instructions, and sets how many operations and instructions there were. */
@@ -182,11 +187,29 @@ void measure_background(operation_fn operation)
 	double operations, elapsed;
 
 	start_idle_counter();
+	MARK(MARK_BEGIN);
 	for (int i = 0; i < LONG_SAMPLES; i++) {
 		const double busy = run_for_long(operation, &operations, &elapsed);
 
 		report(busy / elapsed * 1e9);
 	}
+	MARK(MARK_END);
+	printf("kbench: operations all %.0f\n", LONG_SAMPLES * operations);
+}
+
+static void sleep_for_long(void)
+{
+	usleep(LONG_INSTRUCTIONS / 1000);
+}
+
+/* Over a long run the share of rounds that wait would vary, so the background is taken apart. */
+void measure_waiting_periods(operation_fn operation)
+{
+	double operations, elapsed, busy;
+
+	start_idle_counter();
+	busy = run_for_long(sleep_for_long, &operations, &elapsed);
+	sample_waiting(operation, elapsed / (elapsed - busy));
 }
 
 static void known_loop(void)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The gate, the mover, and drivers' work with all that the moves cost meanwhile. */
 #include <fcntl.h>
+#include <linux/random.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -16,6 +17,19 @@
 #define STEM		"kbench_idle_"
 /* The memory rows use lower numbers. */
 #define FIRST_COPY	900
+
+/* This guest has no source of entropy, and until it is seeded each random number costs a hash. */
+static void seed_random_numbers(void)
+{
+	const struct {
+		int bits, size;
+		char bytes[32];
+	} entropy = { 256, sizeof(entropy.bytes), "kbench" };
+	const int fd = open("/dev/urandom", O_WRONLY);
+
+	REQUIRE(!ioctl(fd, RNDADDENTROPY, &entropy));
+	close(fd);
+}
 
 static void cross(void)
 {
@@ -41,6 +55,7 @@ static void mover_row(void)
 
 	if (mover && (fscanf(mover, "modules %d", &modules) != 1 || modules != FEW_MODULES))
 		errx(1, "the row is for %d moving modules", FEW_MODULES);
+	seed_random_numbers();
 	measure_background(cross_in_each_period);
 }
 
@@ -55,63 +70,74 @@ static void set_period(int milliseconds)
 	}
 }
 
-static void measure_at(operation_fn operation, int milliseconds)
+static void measure_at(void (*row)(void), int milliseconds)
 {
+	seed_random_numbers();
 	set_period(milliseconds);
-	measure_periods(operation);
+	row();
 	set_period(USUAL_PERIOD_MS);
 }
 
-static void measure_among_many(operation_fn operation)
+static void measure_among_many(void (*row)(void))
 {
 	char name[32];
 
 	load_copies(STEM, FIRST_COPY, MANY_MODULES);
-	measure_at(operation, USUAL_PERIOD_MS);
+	measure_at(row, USUAL_PERIOD_MS);
 	for (int i = FIRST_COPY; i < FIRST_COPY + MANY_MODULES; i++) {
 		snprintf(name, sizeof(name), STEM "%d", i);
 		REQUIRE(!syscall(SYS_delete_module, name, 0));
 	}
 }
 
+static void tcp_row(void)
+{
+	measure_periods(prepare_tcp());
+}
+
+static void nvme_row(void)
+{
+	measure_waiting_periods(prepare_nvme());
+}
+
 static void tcp_1ms_row(void)
 {
-	measure_at(prepare_tcp(), 1);
+	measure_at(tcp_row, 1);
 }
 
 static void tcp_5ms_row(void)
 {
-	measure_at(prepare_tcp(), 5);
+	measure_at(tcp_row, 5);
 }
 
 static void tcp_20ms_row(void)
 {
-	measure_at(prepare_tcp(), 20);
+	measure_at(tcp_row, 20);
 }
 
 static void tcp_100_row(void)
 {
-	measure_among_many(prepare_tcp());
+	measure_among_many(tcp_row);
 }
 
 static void nvme_1ms_row(void)
 {
-	measure_at(prepare_nvme(), 1);
+	measure_at(nvme_row, 1);
 }
 
 static void nvme_5ms_row(void)
 {
-	measure_at(prepare_nvme(), 5);
+	measure_at(nvme_row, 5);
 }
 
 static void nvme_20ms_row(void)
 {
-	measure_at(prepare_nvme(), 20);
+	measure_at(nvme_row, 20);
 }
 
 static void nvme_100_row(void)
 {
-	measure_among_many(prepare_nvme());
+	measure_among_many(nvme_row);
 }
 
 const struct row moving_rows[] = {
