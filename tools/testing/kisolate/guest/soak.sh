@@ -38,8 +38,8 @@ load_others()
 
 	mkdir -p /tmp/usb /tmp/fuse
 	wait_until mount -t ext4 /dev/sda /tmp/usb
-	mount -t ext4 /dev/$DISK /mnt
-	bindfs /mnt /tmp/fuse
+	wait_until mount -t ext4 /dev/$DISK /mnt
+	bindfs /tmp/usb /tmp/fuse
 	for module in $MOVING; do
 		grep -qx rerand "$KISOLATE/domains/$module/features" || fail "$module does not move"
 	done
@@ -47,11 +47,11 @@ load_others()
 
 unload_others()
 {
-	umount /tmp/fuse /tmp/usb
-	wait_until umount /mnt
+	umount /tmp/fuse
+	wait_until umount /tmp/usb
 	wait_until rmmod fuse
 	rmmod e1000e xhci_pci xhci_hcd ext4
-	modprobe ext4
+	modprobe -a nvme ext4
 }
 
 check_files()
@@ -96,8 +96,11 @@ work()
 	done
 }
 
+# Without nvme: one task freezes its queues and another thaws them, which lockdep cannot follow.
 suspend_to_ram()
 {
+	umount /mnt
+	rmmod nvme
 	echo deep >/sys/power/mem_sleep
 	echo mem >/sys/power/state
 	wait_until peer_answers
@@ -129,12 +132,12 @@ soak()
 	done
 	[ $((first - last)) -lt $SLACK_KIB ] || fail "free memory fell from $first to $last KiB"
 	xargs <$KISOLATE/mover
-	grep -H '' "$KISOLATE/domains/e1000/moves" "$KISOLATE/domains/nvme/moves"
+	echo "e1000 has moved $(cat $KISOLATE/domains/e1000/moves) times"
 }
 
 use_fuse_once()
 {
-	cmp /tmp/fuse/fuse.0.0 /mnt/fuse.0.0
+	cmp /tmp/fuse/fuse.0.0 /tmp/usb/fuse.0.0
 }
 
 lockdep_is_still_on()
