@@ -19,6 +19,7 @@ _INSTALLED = (
     "kernel/configs/kisolate.config",
     "scripts/kisolate",
     "security/kisolate",
+    "tools/kisolate",
     "tools/testing/kisolate",
     "tools/testing/selftests/kisolate",
 )
