@@ -55,6 +55,7 @@ def add_workload(root: Initramfs) -> None:
     if settings.get("KASAN") == "y":
         features = [name for name in features if not name.startswith(("pic", "rerand"))]
     root.add_bytes("/guest/features", "".join(f"{name}\n" for name in features).encode())
+    root.add_program("/bin/kisolate-status", *sorted(REPO.glob("tools/kisolate/*.c")))
     for name in files_under(GUEST):
         if name.suffix == ".c":
             root.add_program(f"/guest/{name.stem}", GUEST / name)

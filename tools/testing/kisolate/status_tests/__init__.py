@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Tests of kisolate-status, on directory trees that stand for a running system."""
