@@ -19,7 +19,8 @@ moves() {
 }
 
 is_for_modules() {
-	[ "$1" = KISOLATE_SLAB ] || [ "$1" = KISOLATE_CAPS ] || [ "$1" = KISOLATE_PIC ] || moves "$1"
+	[ "$1" = KISOLATE_SLAB ] || [ "$1" = KISOLATE_CAPS ] || [ "$1" = KISOLATE_PIC ] ||
+		moves "$1"
 }
 
 cause() {
@@ -44,7 +45,8 @@ cause() {
 	elif [ "$1" != KISOLATE_RET2USR ] && enabled KISOLATE_CFI; then
 		echo "it needs CONFIG_DYNAMIC_FTRACE=y, or no function tracer"
 	elif [ "$1" != KISOLATE_RET2USR ] && enabled KISOLATE_CAN_INSTRUMENT; then
-		echo "CFI needs CONFIG_X86_KERNEL_IBT, CONFIG_MITIGATION_RETPOLINE and 16-byte function alignment"
+		echo "CFI needs CONFIG_X86_KERNEL_IBT, CONFIG_MITIGATION_RETPOLINE" \
+			"and 16-byte function alignment"
 	elif enabled LTO; then
 		echo "it cannot be combined with LTO (choose CONFIG_LTO_NONE)"
 	else

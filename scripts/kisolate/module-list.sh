@@ -48,7 +48,8 @@ for word in $(words "$2"); do
 	*)
 		is_in "$name" "$3" && continue
 		cause="this configuration builds no such module"
-		is_in "$name" modules.builtin && cause="it is built in, and only modules can $ability"
+		is_in "$name" modules.builtin &&
+			cause="it is built in, and only modules can $ability"
 		printf 'kisolate: %s names "%s", but %s\n' "$symbol" "$word" "$cause" >&2
 		status=1
 		;;

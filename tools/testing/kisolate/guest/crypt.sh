@@ -331,11 +331,12 @@ fail_allocations()
 	key_of 64 | xxd -r -p | /guest/addkey logon test:key
 	: >/tmp/successes
 	for round in $(seq "$1"); do
-		for cipher in "$XTS" 'aes-xts-plain64 :64:logon:test:key' "aes-cbc-tcw $(key_of 64)" \
-			"aes-cbc-eboiv $(key_of 32)"; do
+		for cipher in "$XTS" 'aes-xts-plain64 :64:logon:test:key' \
+			"aes-cbc-tcw $(key_of 64)" "aes-cbc-eboiv $(key_of 32)"; do
 			head -c 65536 /dev/urandom >/tmp/pattern
 			rm -f /tmp/got
-			FAILING_INTERVAL=$((4 << round % 4)) with_failing_allocations try_target "$cipher"
+			FAILING_INTERVAL=$((4 << round % 4)) \
+				with_failing_allocations try_target "$cipher"
 			[ ! -e /tmp/wrong ] || fail "$cipher gave wrong data"
 			! dm info failing >/dev/null 2>&1 || dm remove failing
 		done

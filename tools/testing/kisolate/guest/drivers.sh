@@ -1,5 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
+# checkpatch: ignore REPEATED_WORD (mount takes a type and a source)
 # shellcheck shell=dash disable=SC2317 # Steps are called through check().
 # Usage: drivers.sh [SCENARIO]
 # Runs the driver workload and prints TAP. A scenario adds its own steps.

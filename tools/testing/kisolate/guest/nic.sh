@@ -273,7 +273,8 @@ fail_allocations()
 	check_idle
 	for round in $(seq "$1"); do
 		for _ in 1 2 3 4; do
-			FAILING_PERCENT=$((round % 4 + 1)) with_failing_allocations tell_driver bind $both
+			FAILING_PERCENT=$((round % 4 + 1)) \
+				with_failing_allocations tell_driver bind $both
 			for card in $both; do
 				[ ! -e "$DRIVER/$card" ] ||
 					with_failing_allocations tell_driver unbind "$card"

@@ -125,7 +125,8 @@ pass_commands()
 
 	for controller in $CONTROLLERS; do
 		[ "$(/guest/nvme_io identify "/dev/$controller")" = \
-		  "$(cat "/sys/class/nvme/$controller/serial")" ] || fail "another controller answered"
+		  "$(cat "/sys/class/nvme/$controller/serial")" ] ||
+			fail "another controller answered"
 		/guest/nvme_io write "/dev/${controller}n1" "${controller#nvme}"
 	done
 	for controller in $CONTROLLERS; do
@@ -331,7 +332,8 @@ fail_allocations()
 	for round in $(seq "$1"); do
 		echo $((round % 2)) >$PARAMETERS/sgl_threshold
 		# shellcheck disable=SC2086 # A list.
-		FAILING_INTERVAL=$((2 << round % 4 * 2)) with_failing_allocations whole_life $addresses
+		FAILING_INTERVAL=$((2 << round % 4 * 2)) \
+			with_failing_allocations whole_life $addresses
 		[ ! -e /tmp/wrong ] || fail "round $round: data came back changed"
 		unbind_all
 		wait_until is_idle

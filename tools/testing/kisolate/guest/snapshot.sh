@@ -74,7 +74,8 @@ compare()
 
 	for view; do
 		blockdev --flushbufs "$DM/$view"
-		[ "$(md5sum <"$DM/$view")" = "$(md5sum <"/tmp/$view")" ] || fail "$view has wrong data"
+		[ "$(md5sum <"$DM/$view")" = "$(md5sum <"/tmp/$view")" ] ||
+			fail "$view has wrong data"
 	done
 }
 
@@ -314,7 +315,8 @@ try_everything()
 	done
 	dd if=/tmp/new of=$DM/origin bs=4k conv=fsync && touch /tmp/written
 	replace first $SIZE snapshot $DM/real $DM/cow1 P 8
-	[ ! -b $DM/first ] || dd if=/tmp/first of=$DM/first bs=4k skip=100 seek=100 count=16 conv=fsync
+	[ ! -b $DM/first ] ||
+		dd if=/tmp/first of=$DM/first bs=4k skip=100 seek=100 count=16 conv=fsync
 	dm status
 }
 
@@ -336,7 +338,8 @@ fail_allocations()
 		dd if=/tmp/new of=/tmp/origin conv=notrunc 2>/dev/null
 		compare origin
 		for view in first second; do
-			if [ -e /tmp/taken.$view ] && dm resume $view && status_of $view | grep -q /; then
+			if [ -e /tmp/taken.$view ] && dm resume $view &&
+				status_of $view | grep -q /; then
 				compare $view
 				compared=$((compared + 1))
 			fi

@@ -28,7 +28,8 @@ fault_module_is()
 {
 	local start='"kisolate_fault":{"no_domain":null'
 
-	said "$start,\"policy\":\"$1\",\"violations\":$2,\"features\":{\"ret2usr\":{\"state\":\"$3\""
+	start="$start,\"policy\":\"$1\",\"violations\":$2"
+	said "$start,\"features\":{\"ret2usr\":{\"state\":\"$3\""
 }
 
 # Prints how many planted faults have gone ahead.

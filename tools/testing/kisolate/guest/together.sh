@@ -119,7 +119,8 @@ use_zero()
 	dmsetup --noudevsync create zero --table '0 8192 zero'
 	"$@" read_zeros
 	[ $# = 1 ] || [ "$(wc -c </tmp/zeros)" = 524288 ] || fail "it read too little"
-	[ ! -s /tmp/zeros ] || [ "$(tr -d '\0' </tmp/zeros | wc -c)" = 0 ] || fail "it read no zeros"
+	[ ! -s /tmp/zeros ] || [ "$(tr -d '\0' </tmp/zeros | wc -c)" = 0 ] ||
+		fail "it read no zeros"
 	dmsetup --noudevsync remove zero
 }
 

@@ -127,7 +127,8 @@ is_built()
 
 returns_go_through_one_thunk()
 {
-	grep -qE 'Stuffing|untrained return thunk|Safe RET' /sys/devices/system/cpu/vulnerabilities/*
+	grep -qE 'Stuffing|untrained return thunk|Safe RET' \
+		/sys/devices/system/cpu/vulnerabilities/*
 }
 
 check_feature()
@@ -137,7 +138,8 @@ check_feature()
 	if returns_go_through_one_thunk; then
 		case $1 in
 		pic | rerand*)
-			grep -qE "^$1 off \((the retbleed or SRSO|(pic|rerand) is off)" $KISOLATE/features ||
+			grep -qE "^$1 off \((the retbleed or SRSO|(pic|rerand) is off)" \
+				$KISOLATE/features ||
 				fail "$1 is not off"
 			return
 			;;

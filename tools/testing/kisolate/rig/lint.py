@@ -18,11 +18,11 @@ _SPDX = "SPDX-License-Identifier: GPL-2.0"
 _UNTAGGED = ("COPYING", "MAINTAINERS", "README.md", "VERSION", "*.json", "*.patch")
 _PLUGIN_DIRS = tuple(f"scripts/kisolate{name}" for name in ("", "/gcc", "/llvm", "/stores"))
 # For what checkpatch misreads, such as assembler macros. The reason is required.
-_WAIVER = re.compile(r"checkpatch: ignore ([A-Z_,]+) \(\w")
-_CHECKPATCH_OPTIONS = ("--no-tree", "--strict", "--terse", "--show-types", "--no-summary")
+WAIVER = re.compile(r"checkpatch: ignore ([A-Z_,]+) \(\w")
+CHECKPATCH_OPTIONS = ("--no-tree", "--strict", "--terse", "--show-types", "--no-summary")
 
 
-def _is_cpp(name: Path) -> bool:
+def is_cpp(name: Path) -> bool:
     return name.suffix == ".cpp" or (name.suffix == ".h" and str(name.parent) in _PLUGIN_DIRS)
 
 
@@ -60,7 +60,7 @@ class Linter:
         return run(title, [*command, *files], cwd=self.root)
 
     def _with_suffix(self, *suffixes: str) -> list[Path]:
-        return [name for name in self.names if name.suffix in suffixes and not _is_cpp(name)]
+        return [name for name in self.names if name.suffix in suffixes and not is_cpp(name)]
 
     def _text(self, name: Path) -> str:
         return (self.root / name).read_text(errors="replace")
@@ -81,10 +81,10 @@ class Linter:
     def _checkpatch(self, title: str, options: list[str], files: list[Path]) -> None:
         # checkpatch would read a patch that git tracks as a source file, context and all.
         command = ["env", "GIT_DIR=/nonexistent", "perl"]
-        command += [str(self.kernel / "scripts/checkpatch.pl"), *_CHECKPATCH_OPTIONS]
+        command += [str(self.kernel / "scripts/checkpatch.pl"), *CHECKPATCH_OPTIONS]
         by_waivers: dict[str, list[Path]] = {}
         for name in files:
-            waived = ",".join(sorted(set(_WAIVER.findall(self._text(name)))))
+            waived = ",".join(sorted(set(WAIVER.findall(self._text(name)))))
             by_waivers.setdefault(waived, []).append(name)
         failures = []
         for waived, group in sorted(by_waivers.items()) or [("", [])]:
@@ -99,7 +99,8 @@ class Linter:
 
     def checkpatch(self) -> None:
         kconfigs = [name for name in self.names if name.name == "Kconfig"]
-        self._checkpatch("checkpatch", ["--file"], self._with_suffix(".c", ".h", ".S") + kconfigs)
+        sources = self._with_suffix(".c", ".h", ".S", ".sh")
+        self._checkpatch("checkpatch", ["--file"], sources + kconfigs)
 
     def checkpatch_patches(self) -> None:
         patches = [name for name in self.names if name.match("patches/*.patch")]
@@ -111,7 +112,7 @@ class Linter:
 
     def clang_format(self) -> None:
         command = [f"clang-format-{LLVM_VERSION}", "--dry-run", "-Werror"]
-        self._run("clang-format", command, [name for name in self.names if _is_cpp(name)])
+        self._run("clang-format", command, [name for name in self.names if is_cpp(name)])
 
     def _is_shell(self, name: Path) -> bool:
         first = "".join(self._head(name)[:1])
