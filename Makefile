@@ -5,13 +5,16 @@ PYTHON ?= python3
 
 # A user's text travels in the environment, unexpanded, so that neither make nor
 # the shell ever interprets it.
-unexport KERNEL LLVM SHARD SCRATCH FILES
+unexport KERNEL LLVM SHARD SCRATCH FILES OUT SIGNOFF ASSISTED_BY
 MAKEOVERRIDES :=
 export KISOLATE_TREE := $(value KERNEL)
 export KISOLATE_LLVM := $(value LLVM)
 export KISOLATE_SHARD := $(value SHARD)
 export KISOLATE_SCRATCH := $(value SCRATCH)
 export KISOLATE_FILES := $(value FILES)
+export KISOLATE_OUT := $(value OUT)
+export KISOLATE_SIGNOFF := $(value SIGNOFF)
+export KISOLATE_ASSISTED_BY := $(value ASSISTED_BY)
 
 packages = sh tools/testing/kisolate/packages.sh
 python = PYTHONPATH=scripts/kisolate:tools/testing/kisolate $(PYTHON)
@@ -19,7 +22,7 @@ require = [ -n "$$$(1)" ] || { echo 'kisolate: make $@ needs $(2)' >&2; exit 2; 
 
 .NOTPARALLEL:
 .PHONY: help run shell menuconfig install uninstall check test test-all bench \
-	coverage dist edit-patches refresh-patches
+	coverage dist deb flat-patch patches edit-patches refresh-patches
 
 help:
 	@printf '%s\n' \
@@ -30,7 +33,13 @@ help:
 	'Use it:' \
 	'  make install KERNEL=dir    lay kisolate onto a Linux 6.12.y tree' \
 	'  make uninstall KERNEL=dir  take it off again' \
+	'Ship it:' \
 	'  make dist                  write kisolate-VERSION.tar.xz' \
+	'  make deb [OUT=dir]         write kisolate_VERSION_all.deb, to build-depend on' \
+	'  make flat-patch KERNEL=dir [OUT=dir]' \
+	'                             write kisolate-VERSION.patch, for a patch queue' \
+	'  make patches KERNEL=dir OUT=dir [SIGNOFF=1] [ASSISTED_BY=text]' \
+	'                             write the upstream series' \
 	'Test and measure it:' \
 	'  make check                 linters, tool tests and plugin tests' \
 	'  make test                  check, and the guest suites with both compilers' \
@@ -82,6 +91,24 @@ install uninstall:
 dist:
 	@$(packages) python
 	@$(python) -m overlay $@
+
+deb:
+	@$(packages) python
+	@$(python) -m overlay $@ -- "$${KISOLATE_OUT:-.}"
+
+flat-patch:
+	@$(call require,KISOLATE_TREE,KERNEL=dir)
+	@$(packages) python git
+	@$(python) -m overlay $@ -- "$$KISOLATE_TREE" "$${KISOLATE_OUT:-.}"
+
+patches:
+	@$(call require,KISOLATE_TREE,KERNEL=dir)
+	@$(call require,KISOLATE_OUT,OUT=dir)
+	@[ "$${KISOLATE_SIGNOFF:-1}" = 1 ] || \
+		{ echo 'kisolate: give SIGNOFF=1 to sign off, or leave it out' >&2; exit 2; }
+	@$(packages) python git
+	@$(python) -m overlay $@ $${KISOLATE_SIGNOFF:+--signoff} \
+		--assisted-by="$$KISOLATE_ASSISTED_BY" -- "$$KISOLATE_TREE" "$$KISOLATE_OUT"
 
 edit-patches:
 	@$(call require,KISOLATE_SCRATCH,SCRATCH=dir)

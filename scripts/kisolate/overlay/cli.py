@@ -5,7 +5,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import dist, install, series
+from . import deb, dist, export, flat, install, series
 from .errors import OverlayError
 from .tree import user_path
 
@@ -38,6 +38,13 @@ def _run(root: Path, arguments: argparse.Namespace) -> None:
             install.uninstall(root, directory)
         case "dist":
             dist.dist(root, directory)
+        case "deb":
+            deb.deb(root, directory)
+        case "flat-patch":
+            flat.flat_patch(root, directory, user_path(arguments.out))
+        case "patches":
+            out, assisted_by = user_path(arguments.out), arguments.assisted_by
+            export.patches(root, directory, out, signoff=arguments.signoff, assisted_by=assisted_by)
         case "edit":
             kernel = None if arguments.kernel is None else user_path(arguments.kernel)
             series.edit(root, directory, kernel, arguments.add)
@@ -48,7 +55,8 @@ def _run(root: Path, arguments: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python3 -m overlay")
+    program = Path(sys.argv[0]).name  # The Debian package has a command for this.
+    parser = argparse.ArgumentParser("python3 -m overlay" if program == "__main__.py" else program)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str, operand: str | None) -> argparse.ArgumentParser:
@@ -61,6 +69,14 @@ def _parser() -> argparse.ArgumentParser:
     command("uninstall", "take kisolate off a kernel tree", "KERNELDIR")
     tarball = command("dist", "write kisolate-VERSION.tar.xz", None)
     tarball.add_argument("directory", metavar="OUTDIR", nargs="?", default=".")
+    package = command("deb", "write kisolate_VERSION_all.deb", None)
+    package.add_argument("directory", metavar="OUTDIR", nargs="?", default=".")
+    single = command("flat-patch", "write kisolate-VERSION.patch for a kernel tree", "KERNELDIR")
+    single.add_argument("out", metavar="OUTDIR", nargs="?", default=".")
+    mails = command("patches", "write the upstream series for a kernel tree", "KERNELDIR")
+    mails.add_argument("out", metavar="OUTDIR")
+    mails.add_argument("--signoff", action="store_true", help="from your git identity")
+    mails.add_argument("--assisted-by", metavar="TEXT", default="", help="add that trailer")
     edit = command("edit", "make a scratch git repository with one commit a patch", "DIR")
     edit.add_argument("--kernel", metavar="KERNELDIR", help="default: the managed stock tree")
     edit.add_argument(

@@ -9,13 +9,20 @@ from .content import decode
 from .errors import OverlayError
 
 
-def git(repo: Path, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> str:
+def git(
+    repo: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    index: Path | None = None,
+    variables: dict[str, str] | None = None,
+) -> str:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_ATTR_NOSYSTEM": "1",
         "GIT_LITERAL_PATHSPECS": "1",
+        **(variables or {}),
     }
     if index:
         environment["GIT_INDEX_FILE"] = str(index)

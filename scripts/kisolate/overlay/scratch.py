@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import hunks, journal, litter, record, unpatch
+from . import hunks, litter, stock
 from . import tree as kernel_tree
-from .content import File, encode, is_tree_path, portable_mode
+from .content import File, encode
 from .errors import OverlayError
 from .git import git
 from .patchfile import Patch
@@ -114,22 +114,11 @@ def _remember_base(repo: Path) -> None:
 
 
 def _stock_files(kernel: Path, paths: Iterable[str], patches: list[Patch]) -> dict[str, File]:
-    kernel_tree.check_is_kernel(kernel)
-    kernel_tree.check_version(kernel)
-    if journal.is_pending(kernel):
-        raise OverlayError(f"an install in {kernel} is running or was interrupted; finish it first")
-    installed = record.load(kernel) or record.Record()
-    files = {}
-    for path in sorted(paths):
-        if path in installed.files:
-            raise OverlayError(f"{path} is one of kisolate's own files; edit it in the overlay")
-        file = kernel_tree.read(kernel, path) if is_tree_path(path) else None
-        if file is None:
-            raise OverlayError(f"{kernel} has no file {path} (give paths from the top of the tree)")
-        changes = [diff.change for patch in patches for diff in patch.diffs if diff.path == path]
-        data = unpatch.without_ours(path, file.data, installed.patched.get(path), changes)
-        files[path] = File(data, portable_mode(file.mode))
-    return files
+    changes: dict[str, list[hunks.Change]] = {}
+    for patch in patches:
+        for diff in patch.diffs:
+            changes.setdefault(diff.path, []).append(diff.change)
+    return stock.read(kernel, paths, changes)
 
 
 def _stage(repo: Path, files: dict[str, File]) -> None:

@@ -17,6 +17,7 @@ _INSTALLED = (
     "Documentation/kisolate",
     "include/kisolate",
     "kernel/configs/kisolate.config",
+    "samples/kisolate",
     "scripts/kisolate",
     "security/kisolate",
     "tools/kisolate",

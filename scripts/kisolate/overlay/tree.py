@@ -12,7 +12,7 @@ from pathlib import Path
 from .content import File, decode, parents
 from .errors import OverlayError
 
-_SERIES = ("6", "12")
+_SERIES = "6.12"
 _LANDMARKS = ("Kbuild", "Kconfig", "MAINTAINERS", "init/main.c", "security/Kconfig")
 
 
@@ -49,7 +49,7 @@ def check_is_kernel(tree: Path) -> None:
     raise OverlayError(f"{tree} is not the top of a Linux source tree: it has no {missing[0]}")
 
 
-def check_version(tree: Path) -> None:
+def version(tree: Path) -> str:
     makefile = decode((tree / "Makefile").read_bytes())
     numbers = []
     for name in ("VERSION", "PATCHLEVEL", "SUBLEVEL"):
@@ -57,10 +57,13 @@ def check_version(tree: Path) -> None:
         if not match:
             raise OverlayError(f"{tree} is not a Linux source tree: its Makefile sets no {name}")
         numbers.append(match[1])
-    if tuple(numbers[:2]) != _SERIES:
-        raise OverlayError(
-            f"{tree} is Linux {'.'.join(numbers)}; kisolate supports only {'.'.join(_SERIES)}.y"
-        )
+    return ".".join(numbers)
+
+
+def check_version(tree: Path) -> None:
+    release = version(tree)
+    if not release.startswith(f"{_SERIES}."):
+        raise OverlayError(f"{tree} is Linux {release}; kisolate supports only {_SERIES}.y")
 
 
 @contextmanager

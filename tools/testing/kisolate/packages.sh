@@ -33,7 +33,7 @@ packages_of()
 	clang) echo clang-19 lld-19 llvm-19 llvm-19-dev ;;
 	guest) echo qemu-system-x86 busybox-static kmod e2fsprogs ;;
 	menu) echo libncurses-dev pkgconf ;;
-	lint) echo git patch python3-venv shellcheck clang-format-19 llvm-19-tools ;;
+	lint) echo dpkg-dev git patch python3-venv shellcheck clang-format-19 llvm-19-tools ;;
 	suite) echo dmsetup ethtool ovmf rsync sparse stress-ng ;;
 	soak) echo bindfs fio iperf3 ;;
 	distro) echo linux-config-6.12 openssl ;;

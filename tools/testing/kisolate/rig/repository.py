@@ -10,6 +10,7 @@ from pathlib import Path
 from .files import files_under
 
 _LITTER = {".git", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+_PRODUCTS = ("kisolate-*.tar.xz", "kisolate-*.patch", "kisolate_*.deb")
 
 
 def project_files(root: Path) -> list[Path]:
@@ -27,7 +28,7 @@ def project_files(root: Path) -> list[Path]:
     return [
         name
         for name in files_under(root)
-        if not _LITTER & set(name.parts) and not name.match("kisolate-*.tar.xz")
+        if not _LITTER & set(name.parts) and not any(map(name.match, _PRODUCTS))
     ]
 
 

@@ -30,6 +30,32 @@ def test_user_text_stays_text(make, text):
     assert make("run", f"KERNEL={text}").stdout.splitlines() == [text, "-m", "rig", "run"]
 
 
+@pytest.mark.parametrize("text", ["a b", 'it\'s "x" $HOME $(error x) `false`', "-x#y;"])
+def test_exports_take_text_as_text(make, text):
+    def arguments(target, *more):
+        return make(target, f"KERNEL={text}", f"OUT={text}", *more).stdout.splitlines()[4:]
+
+    assert arguments("deb") == ["--", text]
+    assert arguments("flat-patch") == ["--", text, text]
+    assert arguments("patches") == ["--assisted-by=", "--", text, text]
+    signed = arguments("patches", "SIGNOFF=1", f"ASSISTED_BY={text}")
+    assert signed == ["--signoff", f"--assisted-by={text}", "--", text, text]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("flat-patch", "needs KERNEL=dir"),
+        ("patches OUT=o", "needs KERNEL=dir"),
+        ("patches KERNEL=k", "needs OUT=dir"),
+        ("patches KERNEL=k OUT=o SIGNOFF=no", "give SIGNOFF=1"),
+    ],
+)
+def test_exports_name_what_is_wrong(make, arguments, cause):
+    done = make(*arguments.split())
+    assert done.returncode and cause in done.stdout and "overlay" not in done.stdout
+
+
 def test_install_needs_a_tree(make):
     done = make("install")
     assert done.returncode and "needs KERNEL=dir" in done.stdout
