@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import coverage, interactive, matrix
+from . import coverage, interactive, matrix, series
 from .boots import boots_for, load_boots
 from .errors import RigError
 from .guest import run_guest
@@ -20,6 +20,7 @@ from .process import python_tool, tool_environment
 from .qemu import Machine
 from .source import prepare_source
 from .suite import Tally, run_boots
+from .toolchain import selected_toolchain
 
 
 def _build(options: argparse.Namespace) -> int:
@@ -66,6 +67,12 @@ def _exec(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> int:
     tally = Tally()
     matrix.check(tally, options.names)
+    return tally.finish()
+
+
+def _series(options: argparse.Namespace) -> int:
+    tally = Tally()
+    series.shard(selected_toolchain(), tally, options.names)
     return tally.finish()
 
 
@@ -131,6 +138,10 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", help="as make check")
     check.add_argument("names", nargs="*", help="only these checks")
     check.set_defaults(action=_check)
+
+    upstream = commands.add_parser("series", help="check and compile the upstream series")
+    upstream.add_argument("names", nargs="*", metavar="PART/PATCH", help="such as 2/10")
+    upstream.set_defaults(action=_series)
 
     build = commands.add_parser("build", parents=[kernel], help="build one kernel")
     build.set_defaults(action=_build)

@@ -4,7 +4,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from . import counts, coverage, distro
+from . import counts, coverage, distro, series
 from .boots import boots_for, load_boots
 from .errors import RigError
 from .files import read_or_empty, write_if_changed
@@ -100,6 +100,7 @@ def shards() -> dict[str, Shard]:
         "soak-clang": partial(_soak, CLANG),
         "distro-stock": partial(distro.stock_shard, toolchain),
         "distro": partial(distro.hardened_shard, toolchain),
+        "series": partial(series.shard, toolchain),
     }
 
 

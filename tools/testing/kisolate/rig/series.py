@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The series shard: every patch that "make patches" exports is clean, and compiles."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from . import series_style
+from .errors import RigError
+from .files import remove_tree
+from .paths import building_disabled, tree_cache
+from .process import python_tool, run
+from .series_tree import GrowingTree
+from .source import prepare_source
+from .suite import Tally
+from .toolchain import Toolchain
+
+
+def numbered(directory: Path) -> dict[str, Path]:
+    """The patches in their order, by PART/PATCH, without the cover letters."""
+    found = {
+        (int(path.parent.name.partition("-")[0]), int(path.name[:4])): path
+        for path in directory.glob("*/*.patch")
+    }
+    return {f"{part}/{patch}": found[part, patch] for part, patch in sorted(found) if patch}
+
+
+def shard(toolchain: Toolchain, tally: Tally, only: Sequence[str] = ()) -> None:
+    if building_disabled():
+        raise RigError("the series is compiled in the cache: unset KISOLATE_NO_BUILD")
+    stock = prepare_source(overlaid=False)
+    work = tree_cache() / "series"
+    remove_tree(work / "patches")
+    export = python_tool("overlay", "patches", stock, work / "patches")
+    if not tally.step("series: export", partial(run, "export the series", export)):
+        return
+    patches = numbered(work / "patches")
+    if unknown := [name for name in only if name not in patches]:
+        raise RigError(f"the series has no patch {unknown[0]!r}; give PART/PATCH, such as 1/2")
+    tree = GrowingTree(stock, work, toolchain)
+    for name, patch in patches.items():
+        tree.apply(patch)
+        if name in (only or patches):
+            title = f"series: {name} {patch.stem[len('0000-') :]}"
+            tally.step(f"{title}: checkpatch", partial(series_style.check, stock, [patch]))
+            tally.step(f"{title}: build", tree.build)
