@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Hooks for the slab allocator. */
+/*
+ * Hooks for the slab allocator.
+ *
+ * checkpatch: ignore MACRO_ARG_REUSE (the argument names a variable)
+ */
 #ifndef _KISOLATE_SLUB_H
 #define _KISOLATE_SLUB_H
 
@@ -36,7 +40,35 @@ static inline void kisolate_kfree_large(struct folio *folio)
 		__kisolate_kfree_large(folio);
 }
 
+struct kisolate_pool;
+struct kmem_cache;
+struct kmem_cache_order_objects;
+
+#define kisolate_has_pool(cache) ((cache)->kisolate_pool)
+
+/**
+ * kisolate_take_slab() - Get the pages of a slab from its cache's pool.
+ * @cache: one that kisolate_has_pool()
+ * @flags: allocation flags
+ * @node: NUMA node, or NUMA_NO_NODE
+ * @oo: the size that is wanted, and afterwards the one that it has
+ *
+ * Return: the slab, or NULL.
+ */
+struct slab *kisolate_take_slab(struct kmem_cache *cache, gfp_t flags, int node,
+				struct kmem_cache_order_objects *oo);
+
+bool __kisolate_keep_slab(struct kmem_cache *cache, struct folio *folio);
+
+/* Whether a freed slab's pages have gone back to a pool. */
+#define kisolate_keep_slab(cache, folio) \
+	(kisolate_has_pool(cache) && __kisolate_keep_slab(cache, folio))
+
 #else
+
+#define kisolate_has_pool(...)	false
+#define kisolate_take_slab(...)	NULL
+#define kisolate_keep_slab(...)	false
 
 #define __GFP_KISOLATE_CALLER	((__force gfp_t)0)
 

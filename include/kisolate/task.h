@@ -7,6 +7,7 @@
 #ifndef _KISOLATE_TASK_H
 #define _KISOLATE_TASK_H
 
+#include <kisolate/pks.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
@@ -75,6 +76,7 @@ void kisolate_task_release(struct task_struct *task);
 	do {						\
 		kisolate_caps_task_init(task);		\
 		kisolate_rerand_task_init(task);	\
+		kisolate_pks_task_init(task);		\
 	} while (0)
 
 /**

@@ -26,6 +26,8 @@ is_for_modules() {
 cause() {
 	if ! enabled X86_64; then
 		echo "kisolate is for x86-64 only (CONFIG_64BIT)"
+	elif [ "$1" = KISOLATE_PKS ]; then
+		echo "it needs CONFIG_KISOLATE_CAPS=y and CONFIG_KISOLATE_SLAB=y"
 	elif is_for_modules "$1" && ! enabled MODULES; then
 		echo "it needs CONFIG_MODULES=y"
 	elif [ "$1" = KISOLATE_PIC ] && ! enabled LTO; then

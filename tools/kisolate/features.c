@@ -32,6 +32,7 @@ static const struct traits {
 	{ .name = "rerand", .is_layout = true },
 	{ .name = "rerand-stack", .is_layout = true, .needs = "rerand" },
 	{ .name = "rerand-retaddr", .is_layout = true, .needs = "rerand" },
+	{ .name = "pks", .needs = "caps" },
 };
 
 /* Any other feature counts as a check on modules, which claims the least. */

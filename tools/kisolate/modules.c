@@ -12,7 +12,7 @@
 /* How often a domain must be missing, each time with its module loaded. */
 #define TRIES		3
 
-static const char *const one_line_files[] = { "keys", "dma" };
+static const char *const noted_files[] = { "pks", "dma" };
 
 /* A file that was opened before its module went gives ENODEV. */
 static bool is_gone(int err)
@@ -40,12 +40,14 @@ static void read_notes(struct status *status, struct module *module)
 {
 	struct lines lines;
 
-	for (size_t i = 0; i < ARRAY_SIZE(one_line_files); i++) {
-		const char *file = one_line_files[i];
+	for (size_t i = 0; i < ARRAY_SIZE(noted_files); i++) {
+		const char *file = noted_files[i], *text = NULL;
 
 		read_domain_file(status, module, file, &lines);
-		if (lines.count)
-			*append(&module->notes) = (struct note){ file, lines.items[0] };
+		for (size_t line = 0; line < lines.count; line++)
+			text = text ? format("%s, %s", text, lines.items[line]) : lines.items[line];
+		if (text)
+			*append(&module->notes) = (struct note){ file, text };
 	}
 
 	read_domain_file(status, module, "rerand", &lines);

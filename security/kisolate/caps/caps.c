@@ -3,6 +3,8 @@
 
 #define pr_fmt(fmt) "kisolate: " fmt
 
+#include <kisolate/dma.h>
+#include <linux/device.h>
 #include <linux/init.h>
 #include <linux/seq_file.h>
 
@@ -12,6 +14,8 @@
 #include "core/image.h"
 #include "core/report.h"
 #include "frame.h"
+#include "iommu.h"
+#include "pks/keys.h"
 #include "shadow.h"
 
 DEFINE_STATIC_KEY_FALSE(kisolate_caps_in_use);
@@ -80,6 +84,9 @@ static int caps_attach(struct kisolate_domain *domain, const struct load_info *i
 		return -ENOEXEC;
 	}
 
+	if (kisolate_check_instructions(info, domain->module->name))
+		return -ENOEXEC;
+
 	confinement = kisolate_confinement_create(domain, gates);
 	if (IS_ERR(confinement))
 		return PTR_ERR(confinement);
@@ -127,6 +134,17 @@ static bool caps_judge(const struct kisolate_trap *trap, struct kisolate_violati
 	return true;
 }
 
+bool kisolate_has_confined_driver(struct device *dev)
+{
+	const struct kisolate_domain *domain;
+	const struct device_driver *driver;
+
+	guard(rcu)();
+	driver = READ_ONCE(dev->driver);
+	domain = driver && driver->owner ? READ_ONCE(driver->owner->kisolate) : NULL;
+	return domain && domain->caps;
+}
+
 /* The init sections are freed only some time after this. */
 static int forget_init_data(struct notifier_block *block, unsigned long state, void *data)
 {
@@ -145,6 +163,7 @@ static const struct kisolate_mechanism caps __refconst = {
 	.is_wanted	= caps_is_wanted,
 	.attach		= caps_attach,
 	.detach		= caps_detach,
+	.add_files	= kisolate_add_dma_file,
 	.show		= caps_show,
 	.judge		= caps_judge,
 };

@@ -8,8 +8,10 @@
 
 #include <linux/export.h>
 
+#include "core/domain.h"
 #include "extent.h"
 #include "frame.h"
+#include "labels/labels.h"
 #include "refuse.h"
 #include "span.h"
 
@@ -34,11 +36,28 @@ struct kisolate_origin_site {
 	const void *slot;
 };
 
+static noinline bool is_descendants(const struct kisolate_principal *principal, u32 entry)
+{
+	const struct kisolate_principal *holder;
+
+	guard(preempt_notrace)();
+	holder = READ_ONCE(kisolate_principals[kisolate_entry_id(entry)]);
+	return holder && holder->shared != principal->shared &&
+	       kisolate_confinement_of(holder)->domain &&
+	       kisolate_controls(kisolate_confinement_of(principal)->domain->slab,
+				 kisolate_confinement_of(holder)->domain->slab);
+}
+
 bool kisolate_reaches(const struct kisolate_principal *principal, u32 entry)
 {
 	const struct kisolate_frame *frame = current->kisolate_frame;
 	enum kisolate_reach reach = KISOLATE_REACH_OWN;
 	const struct kisolate_principal *holder;
+
+	if (IS_ENABLED(CONFIG_KISOLATE_SLAB) &&
+	    unlikely(kisolate_confinement_of(principal)->has_children) &&
+	    is_descendants(principal, entry))
+		return true;
 
 	if (principal->role == KISOLATE_ROLE_GLOBAL)
 		reach = KISOLATE_REACH_ALL;

@@ -11,7 +11,7 @@
 #include "store.h"
 
 /* Gates have the layouts of this directory's headers compiled in. */
-#define KISOLATE_GATES_VERSION	2
+#define KISOLATE_GATES_VERSION	3
 #define KISOLATE_GATES_SECTION	".kisolate_gates"
 
 /**
@@ -62,6 +62,7 @@ enum __packed kisolate_reach {
  * @reach: whose capabilities @principal may use
  * @shares_allocations: what it allocates is the shared principal's
  * @is_waiting: @waiter is in use
+ * @outer_keys: the protection keys of the gate's caller
  * @callee: where the indirect call that is being routed leads
  * @wait_queue: the queue of @waiter
  * @waiter: stands in that queue for the module's own entry, which the module can write
@@ -78,6 +79,7 @@ struct kisolate_frame {
 	enum kisolate_reach reach;
 	bool shares_allocations;
 	bool is_waiting;
+	u32 outer_keys;
 	const void *callee;
 	struct wait_queue_head *wait_queue;
 	struct wait_queue_entry waiter;

@@ -4,9 +4,11 @@
  * its module until that is unloaded, for one instance after another.
  */
 
+#include <kisolate/pks.h>
 #include <linux/idr.h>
 #include <linux/slab.h>
 
+#include "core/tables.h"
 #include "principal.h"
 #include "refs.h"
 #include "shadow.h"
@@ -19,10 +21,10 @@
 #define RESERVED_IDS	2048
 #define FEW_PRINCIPALS	256
 
-struct kisolate_principal *kisolate_principals[KISOLATE_NR_IDS];
+struct kisolate_principal *kisolate_principals[KISOLATE_NR_IDS] __kisolate_keyed_bss;
 EXPORT_SYMBOL(kisolate_principals);
 
-u32 kisolate_shared_writers[KISOLATE_NR_IDS];
+u32 kisolate_shared_writers[KISOLATE_NR_IDS] __kisolate_keyed_bss;
 EXPORT_SYMBOL(kisolate_shared_writers);
 
 static DEFINE_IDA(ids);
@@ -61,9 +63,11 @@ static void strike_off(struct kisolate_principal *principal)
 struct kisolate_confinement *kisolate_confinement_create(struct kisolate_domain *domain,
 							 const struct kisolate_gates *gates)
 {
-	struct kisolate_confinement *confinement = kmalloc(sizeof(*confinement), GFP_KERNEL);
+	struct kisolate_confinement *confinement;
 	int err;
 
+	static_assert(sizeof(*confinement) <= KISOLATE_MAX_TABLE_SIZE);
+	confinement = kisolate_alloc_table(sizeof(*confinement), GFP_KERNEL);
 	if (!confinement)
 		return ERR_PTR(-ENOMEM);
 
@@ -126,7 +130,7 @@ static struct kisolate_principal *spare_or_new(struct kisolate_confinement *conf
 		return principal;
 	}
 
-	principal = kzalloc(sizeof(*principal), GFP_KERNEL);
+	principal = kisolate_alloc_table(sizeof(*principal), GFP_KERNEL);
 	if (!principal)
 		return ERR_PTR(-ENOMEM);
 

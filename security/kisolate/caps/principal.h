@@ -54,6 +54,8 @@ struct kisolate_principal {
  * @global: the global one
  * @instances: the others
  * @nr_principals: how many it has in all
+ * @keys: the protection keys that its code runs with
+ * @has_children: some domain descends from it
  * @domain: the module
  * @gates: what its gates say of it
  * @rcu: for freeing
@@ -63,6 +65,8 @@ struct kisolate_confinement {
 	struct kisolate_principal global;
 	struct list_head instances;
 	unsigned int nr_principals;
+	u32 keys;
+	bool has_children;
 	struct kisolate_domain *domain;
 	const struct kisolate_gates *gates;
 	struct rcu_head rcu;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes and frees the shadow's blocks. */
 
+#include <kisolate/pks.h>
 #include <linux/export.h>
 #include <linux/mempool.h>
 #include <linux/rcupdate.h>
@@ -27,7 +28,7 @@ static_assert(KISOLATE_OWNER_MASK == (KISOLATE_ENTRY_ID | BIT(31)));
 #define SLACK_BLOCKS	512
 
 /* Modules read these in their checks, whatever their licence. */
-unsigned long kisolate_shadow[KISOLATE_BUCKETS];
+unsigned long kisolate_shadow[KISOLATE_BUCKETS] __kisolate_keyed_bss;
 EXPORT_SYMBOL(kisolate_shadow);
 /* It is read-only, so no gate may take it for a block to change. */
 const struct kisolate_block kisolate_no_block = { .doomed = (void *)&kisolate_no_block };
@@ -274,10 +275,14 @@ unsigned long kisolate_shadow_bytes(void)
 
 int __init kisolate_shadow_init(void)
 {
+	struct kmem_cache *spill_cache = KMEM_CACHE(kisolate_spill, KISOLATE_KEYED_CACHE);
+
 	block_cache = KMEM_CACHE(kisolate_block, SLAB_NO_MERGE);
-	if (!block_cache)
+	if (!block_cache || !spill_cache)
 		return -ENOMEM;
+
+	kisolate_key_cache(block_cache);
+	kisolate_key_cache(spill_cache);
 	return mempool_init_slab_pool(&block_reserve, RESERVED_BLOCKS, block_cache) ?:
-	       mempool_init_kmalloc_pool(&spill_reserve, RESERVED_SPILLS,
-					 sizeof(struct kisolate_spill));
+	       mempool_init_slab_pool(&spill_reserve, RESERVED_SPILLS, spill_cache);
 }

@@ -12,6 +12,7 @@
 #include "domain.h"
 #include "features.h"
 #include "image.h"
+#include "labels/labels.h"
 #include "params.h"
 
 static LIST_HEAD(domains);
@@ -175,7 +176,8 @@ int kisolate_module_attach(struct module *mod, const struct load_info *info)
 	INIT_LIST_HEAD(&domain->node);
 	mod->kisolate = domain;
 
-	err = attach_features(domain, info);
+	err = kisolate_labels_prepare(domain, info) ?: attach_features(domain, info) ?:
+	      kisolate_labels_attach(domain);
 	if (err)
 		return err;
 
@@ -196,11 +198,17 @@ void kisolate_module_detach(struct module *mod)
 	scoped_guard(mutex, &domains_lock)
 		list_del(&domain->node);
 
+	kisolate_labels_withdraw(domain);
+	for_each_set_bit(feature, &domain->attached, KISOLATE_NR_FEATURES) {
+		if (kisolate_mechanisms[feature]->withdraw)
+			kisolate_mechanisms[feature]->withdraw(domain);
+	}
 	for_each_set_bit(feature, &domain->attached, KISOLATE_NR_FEATURES) {
 		if (kisolate_mechanisms[feature]->detach)
 			kisolate_mechanisms[feature]->detach(domain);
 	}
 
+	kisolate_labels_detach(domain);
 	kisolate_cfi_forget(mod);
 	WRITE_ONCE(mod->kisolate, NULL);
 	kfree_rcu(domain, rcu);

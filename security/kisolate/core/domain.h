@@ -10,6 +10,7 @@
 
 struct dentry;
 struct kisolate_confinement;
+struct kisolate_keyring;
 struct kisolate_movement;
 struct kisolate_owner;
 struct kisolate_placement;
@@ -29,6 +30,7 @@ struct seq_file;
  * @caps: its principals, if it is confined
  * @pic: where its text is, if that is far
  * @rerand: its mappings, if it moves
+ * @keyring: its protection keys, if it is confined
  * @moves: how often it has
  * @home_key: what its return addresses are encrypted with where it was loaded, or 0
  * @dir: its securityfs directory
@@ -48,6 +50,7 @@ struct kisolate_domain {
 	struct kisolate_confinement *caps;
 	struct kisolate_placement *pic;
 	struct kisolate_movement *rerand;
+	struct kisolate_keyring *keyring;
 	unsigned long moves;
 	unsigned long home_key;
 	struct dentry *dir;
@@ -97,6 +100,16 @@ int kisolate_with_domain(const char *name,
  * Return: NULL, or why the notes cannot be used.
  */
 const char *kisolate_parse_notes(const void *notes, size_t size, unsigned long *features);
+
+/**
+ * kisolate_show_domain() - Print a file in a domain's directory.
+ * @seq: the file
+ * @print: prints it
+ *
+ * Return: 0, or -ENODEV if the module is gone.
+ */
+int kisolate_show_domain(struct seq_file *seq,
+			 void (*print)(struct kisolate_domain *domain, struct seq_file *seq));
 
 int kisolate_domain_fs_add(struct kisolate_domain *domain);
 int kisolate_domain_fs_init(void);

@@ -7,12 +7,13 @@
 #include "domain.h"
 #include "features.h"
 #include "fs.h"
+#include "labels/labels.h"
 
 static struct dentry *domains_dir __ro_after_init;
 
 /* An open file outlives its module, so each read finds the domain by name. */
-static int show_domain(struct seq_file *seq,
-		       void (*print)(struct kisolate_domain *domain, struct seq_file *seq))
+int kisolate_show_domain(struct seq_file *seq,
+			 void (*print)(struct kisolate_domain *domain, struct seq_file *seq))
 {
 	return kisolate_with_domain(seq->file->f_path.dentry->d_parent->d_name.name, print, seq);
 }
@@ -27,7 +28,7 @@ static void print_features(struct kisolate_domain *domain, struct seq_file *seq)
 
 static int features_show(struct seq_file *seq, void *unused)
 {
-	return show_domain(seq, print_features);
+	return kisolate_show_domain(seq, print_features);
 }
 
 static void print_violations(struct kisolate_domain *domain, struct seq_file *seq)
@@ -37,7 +38,7 @@ static void print_violations(struct kisolate_domain *domain, struct seq_file *se
 
 static int violations_show(struct seq_file *seq, void *unused)
 {
-	return show_domain(seq, print_violations);
+	return kisolate_show_domain(seq, print_violations);
 }
 
 static void print_moves(struct kisolate_domain *domain, struct seq_file *seq)
@@ -47,7 +48,7 @@ static void print_moves(struct kisolate_domain *domain, struct seq_file *seq)
 
 static int moves_show(struct seq_file *seq, void *unused)
 {
-	return show_domain(seq, print_moves);
+	return kisolate_show_domain(seq, print_moves);
 }
 
 static void print_memory(struct kisolate_domain *domain, struct seq_file *seq)
@@ -65,11 +66,12 @@ static void print_memory(struct kisolate_domain *domain, struct seq_file *seq)
 	seq_printf(seq, "page_bytes %lu\n", memory.page_bytes);
 	seq_printf(seq, "caches %lu\n", memory.caches);
 	seq_printf(seq, "metadata_bytes %lu\n", memory.metadata_bytes);
+	seq_printf(seq, "guard_bytes %lu\n", memory.guard_bytes);
 }
 
 static int memory_show(struct seq_file *seq, void *unused)
 {
-	return show_domain(seq, print_memory);
+	return kisolate_show_domain(seq, print_memory);
 }
 
 static void print_feature(struct kisolate_domain *domain, struct seq_file *seq)
@@ -84,7 +86,7 @@ static void print_feature(struct kisolate_domain *domain, struct seq_file *seq)
 
 static int feature_show(struct seq_file *seq, void *unused)
 {
-	return show_domain(seq, print_feature);
+	return kisolate_show_domain(seq, print_feature);
 }
 
 static int add_feature_files(struct kisolate_domain *domain)
@@ -96,6 +98,8 @@ static int add_feature_files(struct kisolate_domain *domain)
 		if (!err && kisolate_mechanisms[feature]->show)
 			err = kisolate_fs_add_file(domain->dir, kisolate_feature_names[feature],
 						   feature_show);
+		if (!err && kisolate_mechanisms[feature]->add_files)
+			err = kisolate_mechanisms[feature]->add_files(domain);
 	}
 	return err;
 }
@@ -111,7 +115,7 @@ int kisolate_domain_fs_add(struct kisolate_domain *domain)
 	       kisolate_fs_add_file(domain->dir, "violations", violations_show) ?:
 	       kisolate_fs_add_file(domain->dir, "moves", moves_show) ?:
 	       kisolate_fs_add_file(domain->dir, "memory", memory_show) ?:
-	       add_feature_files(domain);
+	       kisolate_labels_add_files(domain) ?: add_feature_files(domain);
 }
 
 int __init kisolate_domain_fs_init(void)

@@ -34,6 +34,7 @@ extern const char *const kisolate_feature_names[KISOLATE_NR_FEATURES];
  * @slab_bytes: the size of its slabs, free objects included
  * @slab_objects: objects in use in them
  * @page_bytes: allocations that are served by whole pages
+ * @guard_bytes: pages that it holds and does not use: guards, and spares
  * @caches: its slab caches
  * @metadata_bytes: the runtime's records of all this
  */
@@ -41,6 +42,7 @@ struct kisolate_memory {
 	unsigned long slab_bytes;
 	unsigned long slab_objects;
 	unsigned long page_bytes;
+	unsigned long guard_bytes;
 	unsigned long caches;
 	unsigned long metadata_bytes;
 };
@@ -60,7 +62,9 @@ struct kisolate_memory {
  * @prepare: runs before the module's relocations are applied
  * @attach: puts it in force for a module, or returns KISOLATE_DECLINED; an error refuses
  *	the module
+ * @withdraw: undoes @attach, while the other features are still attached
  * @detach: undoes @attach
+ * @add_files: adds more files to a domain's directory
  * @count_memory: adds to a domain's memory figures
  * @show: prints the file in a domain's directory that has the feature's name
  * @judge: returns whether a failed guard breaks its rule, and if so fills in the
@@ -81,7 +85,9 @@ struct kisolate_mechanism {
 	void (*layout)(const struct load_info *info);
 	int (*prepare)(struct module *mod, const struct load_info *info);
 	int (*attach)(struct kisolate_domain *domain, const struct load_info *info);
+	void (*withdraw)(struct kisolate_domain *domain);
 	void (*detach)(struct kisolate_domain *domain);
+	int (*add_files)(struct kisolate_domain *domain);
 	void (*count_memory)(struct kisolate_domain *domain, struct kisolate_memory *memory);
 	void (*show)(struct kisolate_domain *domain, struct seq_file *seq);
 	bool (*judge)(const struct kisolate_trap *trap, struct kisolate_violation *violation);

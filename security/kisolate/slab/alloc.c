@@ -4,7 +4,6 @@
 #include <kisolate/slab.h>
 #include <kisolate/slub.h>
 #include <linux/export.h>
-#include <linux/sched/mm.h>
 
 #include "owner.h"
 
@@ -18,7 +17,7 @@ static void label_folio(struct folio *folio, struct kisolate_owner *owner)
 	folio->index = ~(unsigned long)owner;
 }
 
-static struct kisolate_owner *folio_owner(const struct folio *folio)
+struct kisolate_owner *kisolate_large_kmalloc_owner(const struct folio *folio)
 {
 	return folio->index == ~(unsigned long)folio->private ? folio->private : NULL;
 }
@@ -39,22 +38,16 @@ void *kisolate_alloc_pages(struct kisolate_owner *owner, size_t size, gfp_t flag
 
 void __kisolate_kfree_large(struct folio *folio)
 {
-	struct kisolate_owner *owner = folio_owner(folio);
+	struct kisolate_owner *owner = kisolate_large_kmalloc_owner(folio);
 
 	if (!owner)
 		return;
 
 	folio->private = NULL;
 	folio->index = 0;
+	kisolate_hold_back(folio);
 	/* The reaper may free the owner from here on. */
 	atomic_long_sub(folio_size(folio), &owner->page_bytes);
-}
-
-/* Creating a cache can wait for any reclaim, so reclaim must not wait for it. */
-static bool may_wait_for_cache(gfp_t flags)
-{
-	return (current_gfp_context(flags) & GFP_KERNEL) == GFP_KERNEL &&
-	       !(current->flags & PF_MEMALLOC);
 }
 
 /* Only the powers of two are aligned well enough for every smaller size. */
@@ -88,7 +81,7 @@ void *kisolate_alloc_slot(struct kmem_cache **slot, size_t size, gfp_t flags, in
 	struct kmem_cache *cache = READ_ONCE(*slot);
 
 	if (kisolate_is_placeholder(cache)) {
-		kisolate_cache_request(slot, may_wait_for_cache(flags));
+		kisolate_cache_request(slot, kisolate_may_wait(flags));
 		cache = READ_ONCE(*slot);
 	}
 	if (kisolate_is_placeholder(cache)) {
@@ -127,7 +120,7 @@ const char *kisolate_slab_owner(const void *object)
 		return cache && cache->kisolate_owner[0] ? cache->kisolate_owner : NULL;
 	}
 
-	owner = folio_owner(folio);
+	owner = kisolate_large_kmalloc_owner(folio);
 	return owner ? owner->name : NULL;
 }
 EXPORT_SYMBOL_GPL(kisolate_slab_owner);

@@ -3,6 +3,7 @@
 
 #include <linux/cpu.h>
 #include <linux/kfence.h>
+#include <linux/seq_file.h>
 #include <linux/wait_bit.h>
 
 #include "core/features.h"
@@ -20,9 +21,12 @@
 
 static_assert(sizeof_field(struct kmem_cache, kisolate_owner) >= MODULE_NAME_LEN);
 
-static bool in_user_row(unsigned int index)
+/* The row of slot @index if kmalloc_caches[] has none like it, or else 0. */
+static unsigned int extra_row(unsigned int index)
 {
-	return index / KISOLATE_SLAB_COLUMNS == KISOLATE_SLAB_USER_ROW;
+	const unsigned int row = index / KISOLATE_SLAB_COLUMNS;
+
+	return row >= NR_KMALLOC_TYPES ? row : 0;
 }
 
 /* The core's cache that serves what slot @index does. */
@@ -31,7 +35,7 @@ static struct kmem_cache *model_of(unsigned int index)
 	const unsigned int row = index / KISOLATE_SLAB_COLUMNS;
 	const unsigned int column = index % KISOLATE_SLAB_COLUMNS;
 
-	return kmalloc_caches[in_user_row(index) ? KMALLOC_NORMAL : row][column];
+	return kmalloc_caches[extra_row(index) ? KMALLOC_NORMAL : row][column];
 }
 
 static void set_slot(struct kisolate_owner *owner, unsigned int index, struct kmem_cache *cache)
@@ -40,40 +44,70 @@ static void set_slot(struct kisolate_owner *owner, unsigned int index, struct km
 
 	/* Allocations read these without a lock, and must find a finished cache. */
 	smp_store_release(&owner->slots[index], cache);
-	if (owner->mirror && !in_user_row(index))
+	if (owner->mirror && !extra_row(index))
 		/* Likewise. */
 		smp_store_release(&owner->mirror[index], cache);
 }
 
-void kisolate_cache_label(struct kmem_cache *cache, const struct kisolate_owner *owner)
+void kisolate_cache_label(struct kmem_cache *cache, struct kisolate_owner *owner)
 {
-	strscpy(cache->kisolate_owner, owner->name);
+	if (owner->id != KISOLATE_PD_KERNEL)
+		strscpy(cache->kisolate_owner, owner->name);
+	cache->kisolate_pool = kisolate_pool_for(owner, cache->kisolate_integrity);
 }
 
 /* kmem_cache_create() refuses SLAB_KMALLOC, which slub_debug needs to see the asked size. */
-static struct kmem_cache *clone_model(const struct kisolate_owner *owner, unsigned int index)
+static struct kmem_cache *create(char *name, unsigned int size, struct kmem_cache_args *args,
+				 slab_flags_t flags)
 {
-	const struct kmem_cache *model = model_of(index);
-	struct kmem_cache_args args = { .align = model->align, .usersize = model->object_size };
 	struct kmem_cache *cache = kmem_cache_zalloc(kmem_cache, GFP_KERNEL);
-	char *name;
-
-	if (in_user_row(index))
-		name = kasprintf(GFP_KERNEL, "memdup_user-%u@%s", model->object_size, owner->name);
-	else
-		name = kasprintf(GFP_KERNEL, "%s@%s", model->name, owner->name);
 
 	if (!cache || !name ||
-	    do_kmem_cache_create(cache, name, model->object_size, &args,
-				 (model->flags & INHERITED_FLAGS) | SLAB_NO_MERGE)) {
+	    do_kmem_cache_create(cache, name, size, args, flags | SLAB_NO_MERGE)) {
 		kfree(cache);
 		kfree(name);
 		return NULL;
 	}
-
-	kisolate_cache_label(cache, owner);
 	cache->refcount = 1;
 	list_add(&cache->list, &slab_caches);
+	return cache;
+}
+
+static struct kmem_cache *clone_model(const struct kisolate_owner *owner, unsigned int index)
+{
+	const struct kmem_cache *model = model_of(index);
+	struct kmem_cache_args args = { .align = model->align, .usersize = model->object_size };
+	char *name;
+
+	if (extra_row(index))
+		name = kasprintf(GFP_KERNEL, "memdup_user-%u@%s", model->object_size, owner->name);
+	else
+		name = kasprintf(GFP_KERNEL, "%s@%s", model->name, owner->name);
+	return create(name, model->object_size, &args, model->flags & INHERITED_FLAGS);
+}
+
+/* A record follows each object. KFENCE would move it from its pool, and so from its key. */
+static struct kmem_cache *create_with_records(struct kisolate_owner *owner, unsigned int index)
+{
+	static const char *const names[] = { "high", "low", "secret" };
+	const enum kisolate_integrity integrity = extra_row(index) - KISOLATE_SLAB_PD_ROW;
+	const unsigned int size = model_of(index)->object_size;
+	const unsigned int room = ALIGN(size, KISOLATE_RECORD_SIZE);
+	struct kmem_cache_args args = {
+		.align = KISOLATE_RECORD_SIZE,
+		.usersize = integrity == KISOLATE_SECRET ? 0 : room,
+	};
+	struct kmem_cache *cache =
+		create(kasprintf(GFP_KERNEL, "pd-%s-%u@%s", names[integrity], size, owner->name),
+		       room + KISOLATE_RECORD_SIZE, &args, SLAB_SKIP_KFENCE);
+
+	if (cache) {
+		cache->kisolate_pd = owner;
+		cache->kisolate_integrity =
+			owner->id == KISOLATE_PD_SHARED ? KISOLATE_SHARED : integrity;
+		/* What the pages held before must not pass for a record. */
+		cache->allocflags |= __GFP_ZERO;
+	}
 	return cache;
 }
 
@@ -87,13 +121,15 @@ struct kmem_cache *kisolate_cache_create(struct kmem_cache **slot)
 	if (!kisolate_is_placeholder(*slot))
 		return *slot;
 
-	cache = clone_model(owner, index);
+	cache = extra_row(index) >= KISOLATE_SLAB_PD_ROW ? create_with_records(owner, index) :
+							   clone_model(owner, index);
 	if (!cache)
 		return NULL;
+	kisolate_cache_label(cache, owner);
 
 	/* Slots share a cache where the core's do, as with cgroup.memory=nokmem. */
 	for (unsigned int i = 0; i < KISOLATE_SLAB_SLOTS; i++) {
-		if (model_of(i) == model_of(index) && in_user_row(i) == in_user_row(index))
+		if (model_of(i) == model_of(index) && extra_row(i) == extra_row(index))
 			set_slot(owner, i, cache);
 	}
 	return cache;
@@ -214,12 +250,62 @@ bool kisolate_caches_destroy_drained(struct kisolate_owner *owner)
 	return none_left;
 }
 
+static bool is_owned_by(const struct kmem_cache *cache, const struct kisolate_owner *owner)
+{
+	return cache->kisolate_pool && cache->kisolate_pool->owner == owner;
+}
+
+/* A cache that its module has made and never destroyed still needs the pool. */
+bool kisolate_has_caches(const struct kisolate_owner *owner)
+{
+	const struct kmem_cache *cache;
+
+	guard(mutex)(&slab_mutex);
+	list_for_each_entry(cache, &slab_caches, list) {
+		if (is_owned_by(cache, owner))
+			return true;
+	}
+	return false;
+}
+
+static struct slabinfo exact_info(struct kmem_cache *cache)
+{
+	struct slabinfo info;
+
+	kisolate_slub_flush(cache);
+	get_slabinfo(cache, &info);
+	return info;
+}
+
+void kisolate_caches_show(struct kisolate_owner *owner, struct seq_file *seq)
+{
+	struct kmem_cache *cache;
+
+	guard(cpus_read_lock)();
+	guard(mutex)(&slab_mutex);
+	list_for_each_entry(cache, &slab_caches, list) {
+		if (!is_owned_by(cache, owner) || cache->kisolate_pd)
+			continue;
+		seq_puts(seq, "cache ");
+		seq_escape(seq, cache->name, " \t\n\\");
+		seq_printf(seq, " %lu %u\n", exact_info(cache).active_objs + kfence_objects(cache),
+			   cache->object_size);
+	}
+}
+
+static unsigned long unused_bytes(struct kisolate_pool *pool)
+{
+	guard(raw_spinlock_irqsave)(&pool->lock);
+	return (pool->nr_held - pool->nr_used) * PAGE_SIZE;
+}
+
 /* Goes by the labels, so that the caches which the module made itself count too. */
 void kisolate_caches_count(struct kisolate_owner *owner, struct kisolate_memory *memory)
 {
 	struct kmem_cache *cache;
 
 	memory->page_bytes += atomic_long_read(&owner->page_bytes);
+	memory->guard_bytes += unused_bytes(&owner->pool) + unused_bytes(&owner->secrets);
 	memory->metadata_bytes += KISOLATE_OWNER_SIZE;
 
 	guard(cpus_read_lock)();
@@ -228,11 +314,10 @@ void kisolate_caches_count(struct kisolate_owner *owner, struct kisolate_memory 
 		struct slabinfo info;
 		unsigned long sampled;
 
-		if (strcmp(cache->kisolate_owner, owner->name))
+		if (!is_owned_by(cache, owner))
 			continue;
 
-		kisolate_slub_flush(cache);
-		get_slabinfo(cache, &info);
+		info = exact_info(cache);
 		memory->slab_bytes += info.num_slabs * (PAGE_SIZE << info.cache_order);
 		memory->slab_objects += info.active_objs;
 

@@ -12,15 +12,40 @@
 #include "core/features.h"
 #include "core/fs.h"
 #include "owner.h"
+#include "pks/keys.h"
 
 #define REAP_INTERVAL (30 * HZ)
 
 static LIST_HEAD(owners);
-/* Covers the list and each owner's loaded and drained. No allocation for a module takes it. */
+/* Covers the list and each owner's domain and drained. No allocation for a module takes it. */
 static DEFINE_MUTEX(owners_lock);
 
 static void reap_and_requeue(struct work_struct *work);
 static DECLARE_DEFERRABLE_WORK(reaper, reap_and_requeue);
+
+struct kisolate_owner *kisolate_owner_create(const char *name, unsigned int key)
+{
+	struct kisolate_owner *owner = kzalloc(KISOLATE_OWNER_SIZE, GFP_KERNEL);
+
+	if (!owner)
+		return NULL;
+
+	/* KFENCE keeps this alignment as well. */
+	BUILD_BUG_ON(KISOLATE_OWNER_SIZE > PAGE_SIZE);
+	strscpy(owner->name, name);
+	INIT_LIST_HEAD(&owner->grants);
+	kisolate_caches_init(owner);
+	kisolate_pool_init(&owner->pool, owner, key);
+	kisolate_pool_init(&owner->secrets, owner, KISOLATE_KEY_CORE_SECRETS);
+	return owner;
+}
+
+void kisolate_owner_destroy(struct kisolate_owner *owner)
+{
+	kisolate_pool_remove(&owner->pool);
+	kisolate_pool_remove(&owner->secrets);
+	kfree_rcu(owner, rcu);
+}
 
 static struct kisolate_owner *find_or_create(const char *name)
 {
@@ -31,16 +56,16 @@ static struct kisolate_owner *find_or_create(const char *name)
 			return owner;
 	}
 
-	owner = kzalloc(KISOLATE_OWNER_SIZE, GFP_KERNEL);
-	if (!owner)
-		return NULL;
-
-	/* KFENCE keeps this alignment as well. */
-	BUILD_BUG_ON(KISOLATE_OWNER_SIZE > PAGE_SIZE);
-	strscpy(owner->name, name);
-	kisolate_caches_init(owner);
-	list_add(&owner->node, &owners);
+	owner = kisolate_owner_create(name, KISOLATE_KEY_CORE);
+	if (owner)
+		list_add(&owner->node, &owners);
 	return owner;
+}
+
+/* Its last pages are held back for a while, like any others. */
+static bool holds_pages(const struct kisolate_owner *owner)
+{
+	return READ_ONCE(owner->pool.nr_held) || READ_ONCE(owner->secrets.nr_held);
 }
 
 static bool mark_drained(void)
@@ -50,7 +75,7 @@ static bool mark_drained(void)
 
 	guard(mutex)(&owners_lock);
 	list_for_each_entry(owner, &owners, node) {
-		if (!owner->loaded)
+		if (!owner->domain)
 			any |= kisolate_caches_mark_drained(owner);
 	}
 	return any;
@@ -64,13 +89,14 @@ static bool destroy_drained(void)
 
 	guard(mutex)(&owners_lock);
 	list_for_each_entry_safe(owner, next, &owners, node) {
-		if (owner->loaded)
+		if (owner->domain)
 			continue;
 
 		if (kisolate_caches_destroy_drained(owner) &&
-		    !atomic_long_read(&owner->page_bytes)) {
+		    !atomic_long_read(&owner->page_bytes) && !kisolate_has_caches(owner) &&
+		    !holds_pages(owner)) {
 			list_del(&owner->node);
-			kfree(owner);
+			kisolate_owner_destroy(owner);
 		} else {
 			any = true;
 		}
@@ -99,7 +125,19 @@ static void reap_and_requeue(struct work_struct *work)
 		queue_delayed_work(system_unbound_wq, &reaper, REAP_INTERVAL);
 }
 
-static void slab_detach(struct kisolate_domain *domain)
+int kisolate_owner_attach(struct kisolate_domain *domain)
+{
+	guard(mutex)(&owners_lock);
+	domain->slab = find_or_create(domain->module->name);
+	if (!domain->slab)
+		return -ENOMEM;
+
+	domain->slab->domain = domain;
+	bitmap_zero(domain->slab->drained, KISOLATE_SLAB_SLOTS);
+	return 0;
+}
+
+void kisolate_owner_detach(struct kisolate_domain *domain)
 {
 	struct kisolate_owner *owner = domain->slab;
 
@@ -109,27 +147,13 @@ static void slab_detach(struct kisolate_domain *domain)
 	kisolate_caches_set_mirror(owner, NULL);
 
 	scoped_guard(mutex, &owners_lock)
-		owner->loaded = false;
+		owner->domain = NULL;
 	mod_delayed_work(system_unbound_wq, &reaper, 0);
 }
 
 static int slab_attach(struct kisolate_domain *domain, const struct load_info *info)
 {
-	int err;
-
-	scoped_guard(mutex, &owners_lock) {
-		domain->slab = find_or_create(domain->module->name);
-		if (!domain->slab)
-			return -ENOMEM;
-
-		domain->slab->loaded = true;
-		bitmap_zero(domain->slab->drained, KISOLATE_SLAB_SLOTS);
-	}
-
-	err = kisolate_slab_bind(domain, info);
-	if (err)
-		slab_detach(domain);
-	return err;
+	return kisolate_owner_attach(domain) ?: kisolate_slab_bind(domain, info);
 }
 
 static void slab_count_memory(struct kisolate_domain *domain, struct kisolate_memory *memory)
@@ -148,10 +172,12 @@ static int retired_show(struct seq_file *seq, void *unused)
 	list_for_each_entry(owner, &owners, node) {
 		struct kisolate_memory memory = {};
 
-		if (owner->loaded)
+		if (owner->domain)
 			continue;
 
 		kisolate_caches_count(owner, &memory);
+		if (!memory.caches && !memory.page_bytes)
+			continue;
 		seq_printf(seq, "%s %lu %lu\n", owner->name, memory.slab_objects,
 			   memory.slab_bytes + memory.page_bytes);
 	}
@@ -162,7 +188,6 @@ static const struct kisolate_mechanism slab = {
 	.feature	= KISOLATE_FEATURE_SLAB,
 	.layout		= kisolate_slab_layout,
 	.attach		= slab_attach,
-	.detach		= slab_detach,
 	.count_memory	= slab_count_memory,
 };
 

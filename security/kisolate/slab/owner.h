@@ -3,6 +3,7 @@
 #ifndef _KISOLATE_SLAB_OWNER_H
 #define _KISOLATE_SLAB_OWNER_H
 
+#include <kisolate/pd.h>
 #include <linux/irq_work.h>
 #include <linux/log2.h>
 #include <linux/module.h>
@@ -10,17 +11,22 @@
 #include <linux/workqueue.h>
 
 #include "../../../mm/slab.h"
+#include "pool.h"
 
 struct kisolate_domain;
 struct kisolate_memory;
 struct load_info;
+struct seq_file;
 
 /*
  * An owner's table has the rows of kmalloc_caches[]. With SLAB_BUCKETS it has
  * one more, to keep what memdup_user() copies apart, as the core does.
+ * Then come the high, low and secret objects of <kisolate/pd.h>, which have records.
  */
-#define KISOLATE_SLAB_ROWS	(NR_KMALLOC_TYPES + IS_ENABLED(CONFIG_SLAB_BUCKETS))
 #define KISOLATE_SLAB_USER_ROW	NR_KMALLOC_TYPES
+#define KISOLATE_SLAB_PD_ROW	(NR_KMALLOC_TYPES + IS_ENABLED(CONFIG_SLAB_BUCKETS))
+#define KISOLATE_SLAB_ROWS	(KISOLATE_SLAB_PD_ROW + KISOLATE_SECRET + 1)
+#define KISOLATE_RECORD_SIZE	16
 #define KISOLATE_SLAB_COLUMNS	(KMALLOC_SHIFT_HIGH + 1)
 #define KISOLATE_SLAB_SLOTS	(KISOLATE_SLAB_ROWS * KISOLATE_SLAB_COLUMNS)
 
@@ -34,7 +40,14 @@ struct load_info;
  * @kick: queues @fill from any context
  * @fill: fills the slots in @wanted
  * @node: in the list of all owners
- * @loaded: its module is loaded
+ * @pool: the pages of its slabs
+ * @secrets: those of its secrets, which have another key
+ * @domain: its module's, if that is loaded
+ * @parent: the domain that it has chosen as that, or NULL
+ * @grants: its entry points
+ * @id: the number that its module has, or had last
+ * @id_twice: that as both the allocator and the sender, for a record
+ * @rcu: for freeing
  * @name: the module's name
  */
 struct kisolate_owner {
@@ -46,7 +59,14 @@ struct kisolate_owner {
 	struct irq_work kick;
 	struct work_struct fill;
 	struct list_head node;
-	bool loaded;
+	struct kisolate_pool pool;
+	struct kisolate_pool secrets;
+	struct kisolate_domain *domain;
+	struct kisolate_owner *parent;
+	struct list_head grants;
+	int id;
+	u32 id_twice;
+	struct rcu_head rcu;
 	char name[MODULE_NAME_LEN];
 };
 
@@ -84,6 +104,12 @@ static __always_inline struct kmem_cache **kisolate_slot(struct kisolate_owner *
 	return &owner->slots[row * KISOLATE_SLAB_COLUMNS + column];
 }
 
+static inline struct kisolate_pool *kisolate_pool_for(struct kisolate_owner *owner,
+						      enum kisolate_integrity integrity)
+{
+	return integrity == KISOLATE_SECRET ? &owner->secrets : &owner->pool;
+}
+
 /* alloc.c */
 
 /**
@@ -103,6 +129,7 @@ struct kisolate_lender {
 void *kisolate_alloc_slot(struct kmem_cache **slot, size_t size, gfp_t flags, int node,
 			  unsigned long caller);
 void *kisolate_alloc_pages(struct kisolate_owner *owner, size_t size, gfp_t flags, int node);
+struct kisolate_owner *kisolate_large_kmalloc_owner(const struct folio *folio);
 void *kisolate_alloc_in_row(struct kisolate_owner *owner, unsigned int row, size_t size,
 			    gfp_t flags, int node, unsigned long caller);
 
@@ -116,11 +143,22 @@ int kisolate_slab_bind(struct kisolate_domain *domain, const struct load_info *i
 void kisolate_caches_init(struct kisolate_owner *owner);
 struct kmem_cache *kisolate_cache_create(struct kmem_cache **slot);
 void kisolate_cache_request(struct kmem_cache **slot, bool may_wait);
-void kisolate_cache_label(struct kmem_cache *cache, const struct kisolate_owner *owner);
+void kisolate_cache_label(struct kmem_cache *cache, struct kisolate_owner *owner);
 void kisolate_caches_set_mirror(struct kisolate_owner *owner, struct kmem_cache **mirror);
 bool kisolate_caches_mark_drained(struct kisolate_owner *owner);
 bool kisolate_caches_destroy_drained(struct kisolate_owner *owner);
 void kisolate_caches_count(struct kisolate_owner *owner, struct kisolate_memory *memory);
+void kisolate_caches_show(struct kisolate_owner *owner, struct seq_file *seq);
+bool kisolate_has_caches(const struct kisolate_owner *owner);
+
+/* owner.c */
+
+struct kisolate_owner *kisolate_owner_create(const char *name, unsigned int key);
+void kisolate_owner_destroy(struct kisolate_owner *owner);
+
+/* Gives a domain its owner, unless it has it. */
+int kisolate_owner_attach(struct kisolate_domain *domain);
+void kisolate_owner_detach(struct kisolate_domain *domain);
 
 /* slub.h, compiled into the allocator */
 

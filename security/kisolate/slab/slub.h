@@ -81,6 +81,42 @@ noinline void *kisolate_kmalloc_for_caller(size_t size, gfp_t flags, int node)
 	return kisolate_slub_take_from_row(lender->owner, row, size, flags, node, lender->caller);
 }
 
+/* A slab that is too large for a pool comes from the page allocator, and has no guards. */
+struct slab *kisolate_take_slab(struct kmem_cache *cache, gfp_t flags, int node,
+				struct kmem_cache_order_objects *oo)
+{
+	const bool may_wait = kisolate_may_wait(flags);
+	const gfp_t hopeful = (flags | __GFP_NOWARN | __GFP_NOMEMALLOC) &
+			      ~(__GFP_RECLAIM | __GFP_NOFAIL);
+	struct folio *folio = NULL;
+
+	/* As for any cache, the larger size is worth no reclaim. */
+	if (oo_order(*oo) > oo_order(cache->min) && oo_order(*oo) <= KISOLATE_POOL_MAX_ORDER)
+		folio = kisolate_pool_take(cache->kisolate_pool, oo_order(*oo), hopeful, node,
+					   may_wait);
+	if (!folio) {
+		*oo = cache->min;
+		if (oo_order(*oo) > KISOLATE_POOL_MAX_ORDER)
+			return alloc_slab_page(flags, node, *oo);
+		folio = kisolate_pool_take(cache->kisolate_pool, oo_order(*oo), flags, node,
+					   may_wait);
+	}
+	if (!folio)
+		return NULL;
+
+	__folio_set_slab(folio);
+	/* As in alloc_slab_page(). */
+	smp_wmb();
+	if (folio_is_pfmemalloc(folio))
+		slab_set_pfmemalloc(folio_slab(folio));
+	return folio_slab(folio);
+}
+
+bool __kisolate_keep_slab(struct kmem_cache *cache, struct folio *folio)
+{
+	return kisolate_pool_put(cache->kisolate_pool, folio);
+}
+
 /* Gives back the slabs that CPUs hold, which get_slabinfo() would count as full. */
 void kisolate_slub_flush(struct kmem_cache *cache)
 {

@@ -8,20 +8,15 @@
 #include <linux/vmalloc.h>
 
 #include "core/features.h"
+#include "pks/keys.h"
 #include "slab/owner.h"
 
 #define NAME "kunit_owner"
 
 static int slab_init(struct kunit *test)
 {
-	struct kisolate_owner *owner = kzalloc(KISOLATE_OWNER_SIZE, GFP_KERNEL);
-
-	if (!owner)
-		return -ENOMEM;
-	strscpy(owner->name, NAME);
-	kisolate_caches_init(owner);
-	test->priv = owner;
-	return 0;
+	test->priv = kisolate_owner_create(NAME, KISOLATE_KEY_CORE);
+	return test->priv ? 0 : -ENOMEM;
 }
 
 static void wait_for_caches(struct kisolate_owner *owner)
@@ -45,7 +40,7 @@ static void slab_exit(struct kunit *test)
 	if (!owner)
 		return;
 	if (reap(owner) && !atomic_long_read(&owner->page_bytes))
-		kfree(owner);
+		kisolate_owner_destroy(owner);
 	else
 		KUNIT_FAIL(test, "the owner still has memory");
 }

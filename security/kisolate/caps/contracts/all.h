@@ -15,6 +15,7 @@
 #include <linux/once.h>
 #include <linux/pci.h>
 #include <linux/random.h>
+#include <linux/rtnetlink.h>
 #include <linux/scatterlist.h>
 #include <linux/sched/task_stack.h>
 #include <linux/seq_file.h>
@@ -31,6 +32,7 @@
 #include "headers/socket.h"
 #include "headers/sound.h"
 
+#include "../../labels/checked.h"
 #include "../api.h"
 #include "../formats.h"
 #include "../rbtree.h"
@@ -44,6 +46,10 @@
 #include "pools.h"
 #include "waiting.h"
 #include "work.h"
+
+#ifdef CONFIG_KISOLATE_SLAB
+#include "labels.h"
+#endif
 
 #ifdef CONFIG_PCI
 #include "dma.h"

@@ -90,6 +90,7 @@ static __always_inline void kisolate_enter(struct kisolate_frame *frame, const v
 
 	/* Or GCC would load it again for each use. */
 	OPTIMIZER_HIDE_VAR(task);
+	__save_keys(frame);
 	frame->gate = gate;
 	frame->outer = task->kisolate_frame;
 	frame->outer_writer = task->kisolate_writer;
@@ -107,6 +108,7 @@ static __always_inline void kisolate_leave(const struct kisolate_frame *frame)
 		kisolate_stop_waiting();
 	current->kisolate_frame = frame->outer;
 	kisolate_set_writer(frame->outer_writer);
+	__restore_keys(frame);
 }
 
 #define __CALLBACK(kind, name, pointer, list, ...)					\
@@ -127,11 +129,13 @@ static __always_inline void kisolate_leave(const struct kisolate_frame *frame)
 			frame.entered_as = frame.principal;				\
 			kisolate_set_writer(frame.principal->writer);			\
 			__PHASE(KISOLATE_BEFORE, __VA_ARGS__)				\
+			__close_keys();							\
 		}									\
 		__CALL_BODY(list);							\
 		if (unlikely(current->kisolate_frame != &frame))			\
 			kisolate_refuse_gate_return();					\
 		if (likely(frame.principal)) {						\
+			__open_after_callback();					\
 			if (unlikely(frame.principal != frame.entered_as))		\
 				kisolate_act_as(frame.entered_as);			\
 			__PHASE(KISOLATE_AFTER, __VA_ARGS__)				\

@@ -64,6 +64,15 @@ static __always_inline bool is_request_buffer(const struct page *page, size_t of
 #define is_request_buffer(...) false
 #endif
 
+/* A device obeys no protection key. */
+static __always_inline void check_readable(const void *start, size_t size)
+{
+#ifdef CONFIG_KISOLATE_SLAB
+	if (static_branch_unlikely(&kisolate_secrets_exist))
+		aside(kisolate_pd_check_readable, THIS_MODULE, start, size);
+#endif
+}
+
 HARMLESS(debug_dma_map_single, debug_dma_mapping_error, dma_opt_mapping_size,
 	 dma_pci_p2pdma_supported);
 
@@ -74,7 +83,9 @@ IMPORT(dma_map_page_attrs,
        (struct device *, dev, struct page *, page, size_t, offset, size_t, size,
 	enum dma_data_direction, direction, unsigned long, attrs),
        before(check_ref(device, dev);
-	      if (direction != DMA_TO_DEVICE && !is_request_buffer(page, offset, size, direction))
+	      if (direction == DMA_TO_DEVICE)
+		      check_readable(page_address(page) + offset, size);
+	      else if (!is_request_buffer(page, offset, size, direction))
 		      check_lasting_write(page_address(page) + offset, size))
        after(ret = give_mapping(dev, ret, size, direction)));
 

@@ -47,10 +47,12 @@ extern const void *const kisolate_callable[];
 extern const void *const kisolate_call_outs[];
 extern const struct kisolate_route kisolate_routes[];
 
-struct kisolate_gates kisolate_gates __section(KISOLATE_GATES_SECTION) = {
-	.version = KISOLATE_GATES_VERSION,
-	.callable = kisolate_callable,
-};
+/* Read-only once the loader has filled it in. In C, the compiler would take that for 0. */
+static_assert(sizeof(kisolate_gates) == 3 * sizeof(long));
+asm(".pushsection " KISOLATE_GATES_SECTION ", \"a\"\n.balign 8\n"
+    ".globl kisolate_gates\n.type kisolate_gates, @object\n.size kisolate_gates, 24\n"
+    "kisolate_gates: .quad " __stringify(KISOLATE_GATES_VERSION) ", kisolate_callable, 0\n"
+    ".popsection");
 
 static __always_inline u32 tag_of(const void *function)
 {

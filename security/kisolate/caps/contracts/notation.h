@@ -103,6 +103,8 @@ enum kisolate_phase {
 
 extern struct kisolate_gates kisolate_gates;
 
+#include "key_switch.h"
+
 /* A gate's frame is out of the module's reach, and needs none of this. */
 #define __gate __no_sanitize_address notrace
 
@@ -131,9 +133,14 @@ answered: __maybe_unused;								\
 	__AROUND((inner)(__ARGUMENTS list), __VA_ARGS__)				\
 	static __gate __maybe_unused __RESULT(function, list) gate(__PARAMETERS list)	\
 	{										\
+		typeof(__VALUE_OF(contract(__ARGUMENTS list))) ret;			\
+											\
 		if (unlikely(!kisolate_gates.shared))					\
 			return (function)(__ARGUMENTS list);				\
-		return contract(__ARGUMENTS list);					\
+		__open_for_import();							\
+		ret = __VALUE_OF(contract(__ARGUMENTS list));				\
+		__close_keys();								\
+		return (__RESULT(function, list))ret;					\
 	}										\
 	__MATCHES(gate, function);							\
 	__INDEX(entry)
@@ -176,10 +183,12 @@ answered: __maybe_unused;								\
 			ret = __VALUE_OF(call);						\
 			goto done;							\
 		}									\
+		__open_for_import();							\
 		__PHASE(KISOLATE_BEFORE, __VA_ARGS__)					\
 		ret = __VALUE_OF(call);							\
 answered: __maybe_unused;								\
 		__PHASE(KISOLATE_AFTER, __VA_ARGS__)					\
+		__close_keys();								\
 done:											\
 		va_end(arguments);							\
 		return (__RESULT(function, list))ret;					\
@@ -210,13 +219,23 @@ done:											\
 
 #define __CALL_OUT(name, pointer, list, ...)						\
 	__MATCHES_POINTER(name, pointer, list);						\
-	static __gate __maybe_unused __RESULT(pointer, list) kisolate_##name(__PARAMETERS list) \
+	static __always_inline __RESULT(pointer, list)					\
+	kisolate_contract_##name(__PARAMETERS list)					\
 	{										\
 		const typeof(pointer) callee = current->kisolate_frame->callee;		\
 		bool vouched = false;							\
 											\
 		__AROUND(callee(__ARGUMENTS list),					\
 			 __VA_ARGS__ before(if (!vouched) check_callee(false)))		\
+	}										\
+	static __gate __maybe_unused __RESULT(pointer, list) kisolate_##name(__PARAMETERS list) \
+	{										\
+		typeof(__VALUE_OF((pointer)(__ARGUMENTS list))) ret;			\
+											\
+		__open_for_import();							\
+		ret = __VALUE_OF(kisolate_contract_##name(__ARGUMENTS list));		\
+		__close_keys();								\
+		return (__RESULT(pointer, list))ret;					\
 	}										\
 	__PROTOTYPE(name, __RESULT(pointer, list), list)				\
 	__INDEX("O" #name)

@@ -116,15 +116,16 @@ def test_features_and_files_of_a_newer_kernel(system: System, policy: str, state
     system.set("policy", policy)
     system.replace("features", "pks off (not built)", "pks on\nnew on\nnext off (a (b) c)")
     system.load("nvme", (*FEATURES, "pks", "new"))
-    for name in ("keys", "dma", "objects", "entries", "parent", "more/file"):
+    for name in ("pks", "dma", "objects", "entries", "parent", "more/file"):
         system.set(f"domains/nvme/{name}", f"about {name}\n")
+    system.set("domains/nvme/dma", "one card\nanother\n")
     report = system.json()
     nvme = report["modules"]["nvme"]
     assert (states(nvme)["pks"], states(nvme)["new"]) == (state, state)
-    assert nvme["notes"] == {"keys": "about keys", "dma": "about dma"}
+    assert nvme["notes"] == {"pks": "about pks", "dma": "one card, another"}
     assert states(report["modules"]["e1000"])["new"] == "off"
     assert report["features"]["next"]["reason"] == "a (b) c"
-    assert "    keys: about keys\n    dma: about dma\n" in system.text()
+    assert "    pks: about pks\n    dma: one card, another\n" in system.text()
 
 
 @pytest.mark.parametrize("answer", ["yes", "no"])

@@ -110,7 +110,7 @@ def test_any_byte_in_a_report(system: System) -> None:
 def test_noise_in_any_file(system: System, seed: int) -> None:
     chance = random.Random(seed)
     system.load('odd\x1b[2J"\\name')
-    system.set("domains/e1000/keys", "on\n")
+    system.set("domains/e1000/pks", "on\n")
     system.write("proc/cmdline", 'kisolate.log="a e1000" "kisolate.exempt=b"\n')
     system.log("e1000: slab is not in force: why", "policy is now oops")
     for path in sorted(path for path in system.root.rglob("*") if path.is_file()):

@@ -11,7 +11,7 @@
 #include <linux/stdarg.h>
 #include <linux/types.h>
 
-#define KISOLATE_GATES_VERSION	2
+#define KISOLATE_GATES_VERSION	3
 #define KISOLATE_GATES_SECTION	".kisolate_gates"
 
 struct kisolate_principal {
