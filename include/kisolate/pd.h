@@ -13,9 +13,9 @@
 #define _KISOLATE_PD_H
 
 #include <linux/err.h>
-#include <linux/gfp_types.h>
 #include <linux/init.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/stringify.h>
 
@@ -96,6 +96,8 @@ typedef long (*kisolate_service_t)(void __low *request, size_t size, int caller)
 /* Use the macros below, which pass THIS_MODULE. */
 void *__kisolate_pd_alloc(struct module *self, size_t size, gfp_t flags,
 			  enum kisolate_integrity integrity, const char *type);
+void *__kisolate_pd_alloc_small(struct module *self, size_t size, gfp_t flags, unsigned long slot,
+				const char *type);
 void __low *__kisolate_pd_alloc_in(struct module *self, int domain, size_t size, gfp_t flags,
 				   enum kisolate_integrity integrity, const char *type);
 void __kisolate_pd_free(struct module *self, const void __low *object);
@@ -117,6 +119,27 @@ int __kisolate_pd_set_parent(struct module *self, int parent);
 #define __KISOLATE_PD_SITE	KBUILD_BASENAME ":" __stringify(__LINE__)
 #define __kisolate_pd_any(object) ((const void __low __force *)(object))
 
+/* Anything larger gets whole pages. */
+#define __KISOLATE_PD_MAX_SMALL	2048
+#define __KISOLATE_PD_COLUMNS	(KMALLOC_SHIFT_HIGH + 1)
+
+static __always_inline bool __kisolate_pd_takes(gfp_t flags)
+{
+	return !(flags & (GFP_ZONEMASK | __GFP_RECLAIMABLE));
+}
+
+/* As with kmalloc(), the compiler picks the cache where it can. */
+static __always_inline void *__kisolate_pd_get(struct module *self, size_t size, gfp_t flags,
+					       enum kisolate_integrity integrity, const char *type)
+{
+	if (__builtin_constant_p(size) && size - 1 < __KISOLATE_PD_MAX_SMALL &&
+	    __kisolate_pd_takes(flags))
+		return __kisolate_pd_alloc_small(self, size, flags,
+						 integrity * __KISOLATE_PD_COLUMNS +
+						 kmalloc_index(size), type);
+	return __kisolate_pd_alloc(self, size, flags, integrity, type);
+}
+
 /**
  * kisolate_pd_find() - Get a domain's number.
  * @name: a module's name, with "-" or "_"; or "kernel"
@@ -129,7 +152,7 @@ int kisolate_pd_find(const char *name);
 /**
  * kisolate_pd_self() - Get the caller's own number.
  */
-#define kisolate_pd_self() kisolate_pd_find(THIS_MODULE ? KBUILD_MODNAME : "kernel")
+#define kisolate_pd_self() kisolate_pd_find(__is_defined(MODULE) ? KBUILD_MODNAME : "kernel")
 
 /**
  * kisolate_pd_alloc() - Allocate a high object.
@@ -139,7 +162,7 @@ int kisolate_pd_find(const char *name);
  * Return: the object, aligned to 16 bytes; or NULL.
  */
 #define kisolate_pd_alloc(size, flags) \
-	__kisolate_pd_alloc(THIS_MODULE, size, flags, KISOLATE_HIGH, __KISOLATE_PD_SITE)
+	__kisolate_pd_get(THIS_MODULE, size, flags, KISOLATE_HIGH, __KISOLATE_PD_SITE)
 
 /**
  * kisolate_pd_new() - Allocate a zeroed high object, whose type the registry then names.
@@ -147,8 +170,8 @@ int kisolate_pd_find(const char *name);
  * @flags: as for kisolate_pd_alloc()
  */
 #define kisolate_pd_new(type, flags)							\
-	((type *)__kisolate_pd_alloc(THIS_MODULE, sizeof(type), (flags) | __GFP_ZERO,	\
-				     KISOLATE_HIGH, #type))
+	((type *)__kisolate_pd_get(THIS_MODULE, sizeof(type), (flags) | __GFP_ZERO,	\
+				   KISOLATE_HIGH, #type))
 
 /**
  * kisolate_pd_alloc_pages() - Allocate high pages.
@@ -176,8 +199,8 @@ int kisolate_pd_find(const char *name);
  * @flags: likewise
  */
 #define kisolate_pd_alloc_low(size, flags)						\
-	((void __low __force *)__kisolate_pd_alloc(THIS_MODULE, size, flags, KISOLATE_LOW, \
-						   __KISOLATE_PD_SITE))
+	((void __low __force *)__kisolate_pd_get(THIS_MODULE, size, flags, KISOLATE_LOW, \
+						 __KISOLATE_PD_SITE))
 
 /**
  * kisolate_pd_alloc_shared() - Allocate a zeroed object that every domain may use.

@@ -25,7 +25,7 @@ bool kisolate_caps_give_caller(struct kisolate_domain *domain, void *object, siz
 }
 
 void kisolate_caps_check_giving_up(struct kisolate_domain *domain, void *object, size_t size,
-				   bool is_own)
+				   bool is_own, unsigned long ip)
 {
 	u32 writer;
 
@@ -37,7 +37,7 @@ void kisolate_caps_check_giving_up(struct kisolate_domain *domain, void *object,
 	/* Nobody writes what was left over from before the module's last unload. */
 	writer = kisolate_find_writer(object, size) << KISOLATE_ENTRY_ID_SHIFT;
 	if (is_own && writer && !kisolate_may_use(kisolate_current_principal(), writer))
-		kisolate_refuse_write(object, size);
+		kisolate_refuse_write_at(ip, object, size);
 }
 
 void kisolate_caps_note_child(struct kisolate_domain *domain)

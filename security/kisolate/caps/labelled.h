@@ -21,7 +21,7 @@ bool kisolate_caps_give_caller(struct kisolate_domain *domain, void *object, siz
 
 /* Reports a part that the core holds and, if @is_own, an object of another instance's. */
 void kisolate_caps_check_giving_up(struct kisolate_domain *domain, void *object, size_t size,
-				   bool is_own);
+				   bool is_own, unsigned long ip);
 
 /* From now on its principals may use what those of its descendants hold. */
 void kisolate_caps_note_child(struct kisolate_domain *domain);

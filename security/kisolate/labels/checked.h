@@ -10,7 +10,7 @@ struct page;
 
 void *kisolate_pd_alloc_checked(struct module *self, size_t size, gfp_t flags,
 				enum kisolate_integrity integrity, const char *type);
-void kisolate_pd_free_checked(struct module *self, const void __low *object);
+void kisolate_pd_free_checked(struct module *self, const void __low *object, unsigned long ip);
 
 /* From the first secret on. */
 DECLARE_STATIC_KEY_FALSE(kisolate_secrets_exist);

@@ -13,12 +13,6 @@
 #include "checked.h"
 #include "labels.h"
 
-/* Anything larger gets whole pages. */
-#define KISOLATE_PD_MAX_SMALL	2048
-
-/* Labelled caches have no zones. */
-#define KISOLATE_PD_BAD_FLAGS	(GFP_ZONEMASK | __GFP_RECLAIMABLE)
-
 /* In a record's end: the object is lent, or being passed on. */
 #define KISOLATE_BUSY		BIT(31)
 

@@ -21,7 +21,7 @@ static struct kmem_cache *cache_for(const struct kisolate_place *place, gfp_t fl
 		(place->integrity == KISOLATE_SHARED ? KISOLATE_LOW : place->integrity);
 	struct kmem_cache **slot, *cache;
 
-	if (place->size > KISOLATE_PD_MAX_SMALL)
+	if (place->size > __KISOLATE_PD_MAX_SMALL)
 		return NULL;
 
 	slot = kisolate_slot(place->owner, row, place->size);
@@ -62,7 +62,7 @@ bool kisolate_make_object(struct kisolate_place *place, struct kisolate_owner *o
 {
 	struct kmem_cache *cache;
 
-	if (size - 1 >= KISOLATE_PD_MAX_SIZE || flags & KISOLATE_PD_BAD_FLAGS)
+	if (size - 1 >= KISOLATE_PD_MAX_SIZE || !__kisolate_pd_takes(flags))
 		return false;
 
 	*place = (struct kisolate_place){ .size = size, .owner = owner, .integrity = integrity };
@@ -142,7 +142,7 @@ bool kisolate_claim(const struct kisolate_request *request, const void __low *ob
 		kisolate_refuse_label(request, place->base, place->owner,
 				      "only its owner or an ancestor of that may");
 	kisolate_caps_check_giving_up(request->self->domain, place->base, place->size,
-				      place->owner == request->self);
+				      place->owner == request->self, request->ip);
 
 	/* Of two that race, one fails. */
 	end = kisolate_low_half(place->base + place->size);
@@ -223,9 +223,9 @@ void __low *__kisolate_pd_alloc_in(struct module *self, int domain, size_t size,
 }
 EXPORT_SYMBOL_GPL(__kisolate_pd_alloc_in);
 
-void kisolate_pd_free_checked(struct module *self, const void __low *object)
+void kisolate_pd_free_checked(struct module *self, const void __low *object, unsigned long ip)
 {
-	const struct kisolate_request request = KISOLATE_REQUEST(self, "free of");
+	const struct kisolate_request request = { kisolate_owner_of(self), ip, "free of" };
 	struct kisolate_place place;
 
 	guard(kisolate_secrets)();

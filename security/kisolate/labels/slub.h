@@ -12,30 +12,49 @@
 
 #include "object.h"
 
+static_assert(__KISOLATE_PD_COLUMNS == KISOLATE_SLAB_COLUMNS);
+
+static __always_inline void *kisolate_pd_take(struct kmem_cache *cache, size_t size, gfp_t flags,
+					      const char *type)
+{
+	void *object =
+		slab_alloc_node(cache, NULL, flags, NUMA_NO_NODE, _RET_IP_, cache->object_size);
+
+	if (likely(object)) {
+		struct kisolate_record *record = kisolate_record_in(cache, object);
+
+		*record = kisolate_first_record(cache->kisolate_pd, type);
+		record->end = kisolate_low_half(object + size);
+	}
+	return object;
+}
+
+void *__kisolate_pd_alloc_small(struct module *self, size_t size, gfp_t flags, unsigned long slot,
+				const char *type)
+{
+	struct kmem_cache **slots = kisolate_owner_of(self)->slots;
+	struct kmem_cache *cache =
+		READ_ONCE(slots[KISOLATE_SLAB_PD_ROW * KISOLATE_SLAB_COLUMNS + slot]);
+
+	if (unlikely(kisolate_is_placeholder(cache)))
+		return kisolate_pd_alloc_checked(self, size, flags, slot / KISOLATE_SLAB_COLUMNS,
+						 type);
+	return kisolate_pd_take(cache, size, flags, type);
+}
+EXPORT_SYMBOL_GPL(__kisolate_pd_alloc_small);
+
 void *__kisolate_pd_alloc(struct module *self, size_t size, gfp_t flags,
 			  enum kisolate_integrity integrity, const char *type)
 {
-	struct kisolate_owner *owner = kisolate_owner_of(self);
-	struct kisolate_record *record;
-	struct kmem_cache *cache;
-	void *object;
+	if (likely(size - 1 < __KISOLATE_PD_MAX_SMALL && integrity <= KISOLATE_LOW &&
+		   __kisolate_pd_takes(flags))) {
+		struct kmem_cache *cache = READ_ONCE(*kisolate_slot(kisolate_owner_of(self),
+								    KISOLATE_SLAB_PD_ROW + integrity,
+								    size));
 
-	if (unlikely(size - 1 >= KISOLATE_PD_MAX_SMALL || integrity > KISOLATE_LOW ||
-		     flags & KISOLATE_PD_BAD_FLAGS))
-		goto slowly;
-	cache = READ_ONCE(*kisolate_slot(owner, KISOLATE_SLAB_PD_ROW + integrity, size));
-	if (unlikely(kisolate_is_placeholder(cache)))
-		goto slowly;
-
-	object = slab_alloc_node(cache, NULL, flags, NUMA_NO_NODE, _RET_IP_, cache->object_size);
-	if (unlikely(!object))
-		return NULL;
-
-	record = kisolate_record_in(cache, object);
-	*record = kisolate_first_record(cache->kisolate_pd, type);
-	record->end = kisolate_low_half(object + size);
-	return object;
-slowly:
+		if (likely(!kisolate_is_placeholder(cache)))
+			return kisolate_pd_take(cache, size, flags, type);
+	}
 	return kisolate_pd_alloc_checked(self, size, flags, integrity, type);
 }
 EXPORT_SYMBOL_GPL(__kisolate_pd_alloc);
@@ -60,14 +79,14 @@ void __kisolate_pd_free(struct module *self, const void __low *pointer)
 
 	record = kisolate_record_in(cache, object);
 	if (unlikely(kisolate_read_word(&record->end) - kisolate_low_half(object) - 1 >=
-		     KISOLATE_PD_MAX_SMALL))
+		     __KISOLATE_PD_MAX_SMALL))
 		goto slowly;
 
 	record->end = kisolate_low_half(object);
 	slab_free(cache, folio_slab(folio), object, _RET_IP_);
 	return;
 slowly:
-	kisolate_pd_free_checked(self, pointer);
+	kisolate_pd_free_checked(self, pointer, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__kisolate_pd_free);
 

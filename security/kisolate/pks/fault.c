@@ -125,6 +125,7 @@ static bool report(struct pt_regs *regs, void *address, unsigned int key, bool w
 		.attempted = write ? "write to" : "read from",
 		.target = (unsigned long)address,
 		.rule = rule,
+		.principal = running() ? kisolate_domain_name(running()->domain) : NULL,
 		.owner = owner_at(address),
 		.culprit = running() ? running()->domain : NULL,
 	});

@@ -6,10 +6,7 @@
  * checkpatch: ignore TABSTOP,SUSPECT_CODE_INDENT (likewise)
  */
 
-/* This and rtnl_unlock() run others' deferred work, which needs the keys that a gate opens. */
-IMPORT(__local_bh_enable_ip, (unsigned long, ip, unsigned int, count));
-
-HARMLESS(__local_bh_disable_ip, preempt_count_add, preempt_count_sub,
+HARMLESS(__local_bh_disable_ip, __local_bh_enable_ip, preempt_count_add, preempt_count_sub,
 	 debug_smp_processor_id, __this_cpu_preempt_check, trace_hardirqs_on, trace_hardirqs_off,
 	 warn_bogus_irq_restore, lock_is_held_type, lockdep_rcu_suspicious, rcu_is_watching,
 	 debug_lockdep_rcu_enabled, __rcu_read_lock, __rcu_read_unlock, rcu_read_lock_held,
@@ -145,7 +142,9 @@ IMPORT(mutex_destroy, (struct mutex *, lock),
 #endif
 
 HARMLESS(mutex_is_locked, rtnl_lock, rtnl_is_locked, lockdep_rtnl_is_held);
+
 #ifdef CONFIG_NET
+/* It runs the work that others have put off, which needs the keys that a gate opens. */
 IMPORT(rtnl_unlock, (void));
 #endif
 

@@ -16,7 +16,8 @@ _DISK_SIZE = "64M"
 # through all of a page's at each write to it. With its default, patching text takes minutes.
 _CODE_CACHE_MIB = 64
 # A panic restarts the machine at once, which -no-reboot turns into an exit.
-_BASE_CMDLINE = "console=ttyS0 loglevel=7 panic=-1 printk.devkmsg=on kunit.enable=0"
+# On a busy host the timer check misses its ticks, and panics.
+_BASE_CMDLINE = "console=ttyS0 loglevel=7 panic=-1 printk.devkmsg=on kunit.enable=0 no_timer_check"
 
 
 @dataclass(frozen=True)
