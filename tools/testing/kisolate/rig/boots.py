@@ -23,7 +23,7 @@ _KEYS: dict[str, type] = {
     **dict.fromkeys(("kernels", "run", "console", "needs", "tools", "cards"), list),
     **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
     **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound", "emulated"), bool),
-    **dict.fromkeys(("one_vector", "usb"), bool),
+    **dict.fromkeys(("one_vector", "usb", "iommu", "edu"), bool),
 }
 _SLOW_TIMEOUT = 2400
 # Only the fragments debug, kasan and soak have these.
@@ -97,6 +97,8 @@ def _parse(table: dict[str, Any]) -> Boot:
         one_vector=table.get("one_vector", False),
         usb=table.get("usb", False),
         sound=table.get("sound", False),
+        iommu=table.get("iommu", False),
+        edu=table.get("edu", False),
         emulated=table.get("emulated", False),
         parallel=table.get("parallel", False),
         ovmf="firmware" in table,

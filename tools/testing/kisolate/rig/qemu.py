@@ -18,6 +18,10 @@ _CODE_CACHE_MIB = 64
 # A panic restarts the machine at once, which -no-reboot turns into an exit.
 # On a busy host the timer check misses its ticks, and panics.
 _BASE_CMDLINE = "console=ttyS0 loglevel=7 panic=-1 printk.devkmsg=on kunit.enable=0 no_timer_check"
+# KVM can remap interrupts only with a split interrupt controller.
+_IOMMU = ("-machine", "q35", "-device", "intel-iommu,intremap=off")
+# By default it cuts addresses to 28 bits, and so would write elsewhere in the guest.
+_EDU = ("-device", "edu,dma_mask=0xffffffff")
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Machine:
     usb: bool = False
     # The sound cards of audio.py.
     sound: bool = False
+    # A q35 board with Intel's IOMMU, which the kernel uses with intel_iommu=on.
+    iommu: bool = False
+    # QEMU's teaching device, which copies to and from any bus address that it is given.
+    edu: bool = False
     ovmf: bool = False
     # One CPU, never KVM, and a guest nanosecond is one instruction.
     icount: bool = False
@@ -110,6 +118,9 @@ def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list
         *("-kernel", str(image), "-initrd", str(initrd)),
         *("-append", f"{_BASE_CMDLINE} {machine.cmdline}".strip()),
         *(("-icount", "shift=0,sleep=off") if machine.icount else ()),
+        # It translates only for the devices that come after it.
+        *(_IOMMU if machine.iommu else ()),
+        *(_EDU if machine.edu else ()),
         *(_devices(machine, initrd.parent) if machine.devices else ()),
         *(_sound_cards(initrd.parent) if machine.sound else ()),
         *(_firmware(initrd.parent) if machine.ovmf else ()),

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 import subprocess
+from itertools import pairwise
 
 import pytest
 from rig import matrix
@@ -7,6 +8,7 @@ from rig.boots import boots_for, load_boots
 from rig.errors import RigError
 from rig.kernel import Kernel
 from rig.paths import CONFIGS
+from rig.qemu import command_line
 from rig.suite import Tally
 
 HEAD = '[[boot]]\nname = "a"\nkernels = ["hardened-full"]\n'
@@ -36,6 +38,7 @@ def test_every_tested_kernel_has_boots():
         (HEAD + 'panic = "("', "boot a: missing"),
         (HEAD + 'tests = 1\nfirmware = "bios"', "firmware"),
         (HEAD + 'tests = 1\ncards = ["ne2k"]', "unknown card 'ne2k'"),
+        (HEAD + 'tests = 1\niommu = "intel"', "iommu must be of type bool"),
         (HEAD.replace("full", "ful") + "tests = 1", "unknown kernel 'hardened-ful'"),
         ((HEAD + "tests = 1\n") * 2, "has this name"),
         ("[[boot]]\ntests = 1", "name is missing"),
@@ -73,6 +76,26 @@ def test_which_boots_apply(load, keys, kernel, slow, applies):
     kernel.build_dir.mkdir(parents=True)
     (kernel.build_dir / ".config").write_text("CONFIG_ON=y\n")
     assert bool(boots_for(kernel, load(f"{HEAD}tests = 1\n{keys}"), slow)) == applies
+
+
+@pytest.mark.parametrize(
+    ("keys", "q35", "models"),
+    [
+        ("", False, []),
+        ("edu = true", False, ["edu"]),
+        ("iommu = true", True, ["intel-iommu"]),
+        (
+            "devices = true\ndisks = 0\nedu = true\niommu = true",
+            True,
+            ["intel-iommu", "edu", "e1000", "e1000"],
+        ),
+    ],
+)
+def test_the_iommu_comes_before_its_devices(load, tmp_path, keys, q35, models):
+    (boot,) = load(f"{HEAD}tests = 1\n{keys}")
+    words = command_line(boot.machine, False, tmp_path / "image", tmp_path / "initrd")
+    assert ("q35" in words) == q35
+    assert [b.split(",")[0] for a, b in pairwise(words) if a == "-device"] == models
 
 
 def test_debug_shards_make_allocations_fail_with_both_compilers():
