@@ -8,6 +8,7 @@ LDFLAGS += -static
 TEST_GEN_PROGS := allocators_test caps_test cfi_test contracts_test interplay_test \
 	lifetime_test loader_test overflow_test parameters_test pic_test placement_test \
 	report_test rerand_test rerand_tools_test ret2usr_test securityfs_test
+TEST_GEN_PROGS += dma_test neighbours_test reuse_test
 TEST_PROGS_EXTENDED := panic.sh
 TEST_FILES := boots.toml
 

@@ -41,7 +41,7 @@ static const char *check_way(struct __test_metadata *_metadata, const char *faul
 	return outcome.log;
 }
 
-static void load(struct __test_metadata *_metadata, bool confined)
+static inline void load(struct __test_metadata *_metadata, bool confined)
 {
 	module_require(HOST);
 	module_require(PROVIDER);

@@ -122,6 +122,12 @@ static inline long domain_memory(const char *module, const char *key)
 	return field(domain_text(module, "memory"), key);
 }
 
+static inline void apply_pressure(void)
+{
+	if (write_text("/proc/sys/vm/drop_caches", "2"))
+		die("cannot run the shrinkers");
+}
+
 static inline bool has_no_caches(const char *module)
 {
 	return !count_matches(read_text("/proc/slabinfo"), module);
