@@ -79,9 +79,12 @@ def measure(
     cmdline = f"{_STEADY_CMDLINE} {cmdline}".strip()
     compilers = dict.fromkeys(k.settings()["CC_VERSION_TEXT"].strip('"') for k in roots)
     results = Results()
+    settings: dict[str, dict[str, str]] = {}
 
     for column, kernel in kernels.items():
-        machine = Machine(cpu=cpu, cmdline=f"{cmdline} {column.cmdline}", devices=True, icount=True)
+        machine = Machine(
+            cpu=column.cpu or cpu, cmdline=f"{cmdline} {column.cmdline}", devices=True, icount=True
+        )
         transcripts = []
         for boot in range(boots):
             say(f"column {column.name}: boot {boot + 1} of {boots}")
@@ -104,12 +107,12 @@ def measure(
         setting = {
             "kernel": kernel.release,
             "compiler": "; ".join(compilers),
-            "machine": f"QEMU -cpu {cpu} -smp 1 -icount shift=0,sleep=off",
+            "machine": f"QEMU -cpu {machine.cpu} -smp 1 -icount shift=0,sleep=off",
             "command line": cmdline,
             "mitigations": "; ".join(f"{k}: {v}" for k, v in mitigations.items()) or "none",
             "boots": str(boots),
         }
-        if results.setting not in ({}, setting):
-            raise RigError(f"column {column.name} ran with {setting}, not {results.setting}")
-        results.setting = setting
+        if (first := settings.setdefault(machine.cpu, setting)) != setting:
+            raise RigError(f"column {column.name} ran with {setting}, not {first}")
+        results.setting = settings.get(cpu, setting)
     return results

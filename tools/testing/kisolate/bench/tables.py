@@ -33,6 +33,7 @@ class Column:
     """@features must be on, and all others off. @fragments are in configs/.
 
     @toolchain overrides the user's choice, and @stock is then the column built with the same.
+    So does @cpu. Without it, pks may be off if the user's CPU has no keys.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Column:
     cmdline: str = ""
     fragments: tuple[str, ...] = ()
     toolchain: Toolchain | None = None
+    cpu: str | None = None
     stock: str = "stock"
 
 
@@ -131,6 +133,9 @@ ROWS = (
     Row("kmalloc-constant", "kmalloc", "kmalloc+kfree, constant size", modules=_KBENCH),
     Row("kmalloc-variable", "kmalloc", "kmalloc+kfree, variable size", modules=_KBENCH),
     Row("kmemdup", "kmalloc", "kmemdup+kfree", modules=_KBENCH),
+    Row("pd-alloc", "labels", "pd_alloc+pd_free, or kmalloc", modules=_KBENCH),
+    Row("call-in", "labels", "call into a confined module", modules=_CONFINED),
+    Row("call-out", "labels", "its call of an import", modules=_CONFINED),
     Row("crossing", "moving", "null ioctl of a module", modules=_KBENCH),
     Row("mover", "moving", "a second's background, five modules", setup=_FIVE, modules=_NVME),
     Row("udp", "devices", "e1000 UDP send, 64 bytes", setup=_NETWORK, modules=("e1000",)),
@@ -164,7 +169,7 @@ ROWS = (
 HEADLINE = Row("mean", "syscalls", "system calls, geometric mean")
 
 _MOVING = frozenset({"pic", "rerand", "rerand-stack", "rerand-retaddr"})
-_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab", "caps", *_MOVING})
+_EVERY_FEATURE = frozenset({"ret2usr", "cfi", "cfi-returns", "slab", "caps", "pks", *_MOVING})
 
 
 def _alone(feature: str, *needs: str) -> Column:
@@ -194,6 +199,22 @@ COLUMNS = (
         "hardened, booted with kisolate.off=slab",
         features=_EVERY_FEATURE - {"slab"},
         cmdline="kisolate.off=slab",
+    ),
+    Column("stock-max", "no kisolate, on -cpu max", "stock", cpu="max", stock="stock-max"),
+    Column(
+        "pks",
+        "hardened, on -cpu max, which has keys; its ratios are against stock-max",
+        features=_EVERY_FEATURE,
+        cpu="max",
+        stock="stock-max",
+    ),
+    Column(
+        "off=pks",
+        "the same, booted with kisolate.off=pks",
+        features=_EVERY_FEATURE - {"pks"},
+        cmdline="kisolate.off=pks",
+        cpu="max",
+        stock="stock-max",
     ),
     Column("stock-clang", "no kisolate, Clang", "stock", toolchain=CLANG, stock="stock-clang"),
     Column(
@@ -234,6 +255,9 @@ COMPARISONS = (
     Comparison("With stacks and encryption", ("crossing",), "rerand-only", "stock", 60, True),
     Comparison("Moving drivers", _PACED, "rerand-only", "stock", 1.05),
     Comparison("The mover, in each billion", ("mover",), "rerand-only", "stock", 2e6, True),
+    Comparison("A labelled object against kmalloc", ("pd-alloc",), "slab-only", "stock", 1.25),
+    Comparison("With every mechanism", ("pd-alloc",), "pks", "stock-max", 1.25),
+    Comparison("What keys add to a gate", ("call-in", "call-out"), "pks", "off=pks", 40, True),
     Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),
 )
 

@@ -15,6 +15,7 @@ _PREFIX = "kbench: "
 _ALLOCATION_KINDS = 3
 _COUNTER_TOLERANCE = 0.001
 _IDLE_TOLERANCE = 0.05
+_NO_KEYS = ("pks", "off (the CPU has no supervisor protection keys)")
 
 _PROLOGUE = """set -e
 cd /bench
@@ -101,9 +102,12 @@ class Transcript:
         in_force = {"the kernel": {name for name, state in features if state == "on"}}
         for module in _modules(rows):
             in_force[module] = {name for owner, name in self._topic("domain") if owner == module}
+        wanted = column.features
+        if _NO_KEYS in features and not column.cpu:
+            wanted -= {"pks"}
         for owner, found in in_force.items():
             unconfined = owner not in {"the kernel", *CONFINED_MODULES}
-            due = column.features - {"caps"} if unconfined else column.features
+            due = wanted - {"caps", "pks"} if unconfined else wanted
             if found != due:
                 problems.append(f"{owner} has {sorted(found)} on, not {sorted(due)}")
 

@@ -19,6 +19,7 @@ from rig.errors import RigError
 
 COLUMN = {column.name: column for column in COLUMNS}
 UDP = [row for row in ROWS if row.name == "udp"]
+NO_KEYS = "pks off (the CPU has no supervisor protection keys)"
 STOCK = """\
 kbench: samples counter 1.00005 1.00005 1.2
 kbench: samples idle 0.006
@@ -34,7 +35,7 @@ kbench: feature cfi on
 kbench: feature cfi-returns on
 kbench: feature caps on
 kbench: feature pic on
-kbench: feature pks off (not built)
+kbench: feature {NO_KEYS}
 kbench: violations ret2usr 0
 kbench: domain kbench ret2usr
 kbench: domain kbench cfi
@@ -51,6 +52,7 @@ kbench: domain e1000 pic
     f"kbench: feature {name} on\nkbench: domain kbench {name}\nkbench: domain e1000 {name}\n"
     for name in ("rerand", "rerand-stack", "rerand-retaddr")
 )
+KEYED = HARDENED.replace(NO_KEYS, "pks on") + "kbench: domain e1000 pks\n"
 
 
 def results(**scales):
@@ -64,6 +66,8 @@ def results(**scales):
 def test_sound_boots_are_accepted():
     Transcript(STOCK).verify(COLUMN["stock"], UDP)
     Transcript(HARDENED).verify(COLUMN["hardened"], UDP)
+    Transcript(KEYED).verify(COLUMN["hardened"], UDP)
+    Transcript(KEYED).verify(COLUMN["pks"], UDP)
     assert list(Transcript(STOCK).mitigations()) == ["spectre_v2"]
 
 
@@ -74,7 +78,10 @@ def test_sound_boots_are_accepted():
         ("stock", STOCK + "kbench: feature slab off (not built)", "has kisolate"),
         ("off=slab", HARDENED, "the kernel has"),
         ("hardened", HARDENED.replace("slab on", "slab off (kisolate.off)"), "the kernel has"),
-        ("hardened", HARDENED.replace("pks off (not built)", "pks on"), "the kernel has"),
+        ("hardened", HARDENED.replace(NO_KEYS, "pks off (not built)"), "the kernel has"),
+        ("pks", HARDENED, "the kernel has"),
+        ("off=pks", KEYED, "the kernel has"),
+        ("pks", KEYED.replace("e1000 pks", "other pks"), "e1000 has"),
         ("hardened", HARDENED.replace("e1000 caps", "other caps"), "e1000 has"),
         ("hardened", HARDENED.replace("e1000 slab", "other slab"), "e1000 has"),
         ("hardened", HARDENED.replace("labelled 3", "labelled 2"), "2 of 3"),
@@ -132,6 +139,14 @@ def test_confined_drivers_are_measured_against_cfi_alone():
     assert [met[row] for row in ("nvme", "dm-crypt", "can", "rds")] == [False, False, True, True]
 
 
+def test_labels_and_keys_are_measured_on_one_cpu_model():
+    text = as_text(results(stock_max=2, pks=2.6, **{"off=pks": 2.25}))
+    assert re.search(r"\(pks / stock-max\)\n.*pd_free.* 1\.300x +target 1\.25x: MISSED", text)
+    assert len(re.findall(r"\+35\.0 instructions target 40 instructions: met", text)) == 2
+    for comparison in COMPARISONS:
+        assert COLUMN[comparison.column].cpu == COLUMN[comparison.baseline].cpu
+
+
 @pytest.mark.parametrize(
     ("name", "driver"),
     [("nvme", "nvme"), ("dm-crypt", "dm_crypt"), ("can", "can_bcm"), ("rds", "rds")],
@@ -142,7 +157,7 @@ def test_a_row_whose_driver_ran_unconfined_is_refused(name, driver):
     output = HARDENED + "".join(
         f"kbench: domain {module} {feature}\n"
         for module in row.modules
-        for feature in hardened.features
+        for feature in hardened.features - {"pks"}
         if feature != "caps" or module in CONFINED_MODULES
     )
     Transcript(output).verify(hardened, [row])

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An allocation and its kfree(), from the loops in the kbench module. */
+/* The loops in the kbench module: an allocation and its free, or a call and its return. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
@@ -51,6 +51,21 @@ static void kmemdup_row(void)
 	measure_loop(KBENCH_KMEMDUP);
 }
 
+static void pd_row(void)
+{
+	measure_loop(KBENCH_PD_ALLOC);
+}
+
+static void call_in_row(void)
+{
+	measure_loop(KBENCH_CALL_IN);
+}
+
+static void call_out_row(void)
+{
+	measure_loop(KBENCH_CALL_OUT);
+}
+
 static void labelled_row(void)
 {
 	int labelled = ioctl(kbench_file(), KBENCH_COUNT_LABELLED, 0);
@@ -63,6 +78,9 @@ const struct row kmalloc_rows[] = {
 	{ "kmalloc-constant", constant_row },
 	{ "kmalloc-variable", variable_row },
 	{ "kmemdup", kmemdup_row },
+	{ "pd-alloc", pd_row },
+	{ "call-in", call_in_row },
+	{ "call-out", call_out_row },
 	{ "labelled", labelled_row },
 	{}
 };

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The kernel side of the benchmarks: allocation loops. */
+/* The kernel side of the benchmarks: loops of allocations and of calls. */
 #include <linux/debugfs.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #ifdef CONFIG_KISOLATE_SLAB
+#include <kisolate/pd.h>
 #include <kisolate/slab.h>
 #endif
 
+#include "crossing.h"
 #include "kbench.h"
 
 #define OBJECT_SIZE 64
 
 static const char original[OBJECT_SIZE];
+static const struct kbench_callee *callee;
 static struct dentry *control;
 
 static __always_inline void *allocate(unsigned int kind)
@@ -38,6 +41,42 @@ static __always_inline long allocation_loop(unsigned int kind, unsigned long cou
 			return -ENOMEM;
 		kfree(object);
 	}
+	return 0;
+}
+
+static long pd_loop(unsigned long count)
+{
+#ifdef CONFIG_KISOLATE_SLAB
+	while (count--) {
+		void *object = kisolate_pd_alloc(OBJECT_SIZE, GFP_KERNEL);
+
+		if (!object)
+			return -ENOMEM;
+		kisolate_pd_free(object);
+	}
+	return 0;
+#else
+	return allocation_loop(KBENCH_KMALLOC_CONSTANT, count);
+#endif
+}
+
+void kbench_set_callee(const struct kbench_callee *new)
+{
+	callee = new;
+}
+EXPORT_SYMBOL_GPL(kbench_set_callee);
+
+void kbench_nothing(void)
+{
+}
+EXPORT_SYMBOL_GPL(kbench_nothing);
+
+static long crossing_loop(unsigned long calls_in, unsigned long calls_out)
+{
+	if (!callee)
+		return -ENODEV;
+	while (calls_in--)
+		callee->call_out(calls_out);
 	return 0;
 }
 
@@ -71,6 +110,12 @@ static long kbench_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return allocation_loop(KBENCH_KMALLOC_VARIABLE, arg);
 	case KBENCH_KMEMDUP:
 		return allocation_loop(KBENCH_KMEMDUP, arg);
+	case KBENCH_PD_ALLOC:
+		return pd_loop(arg);
+	case KBENCH_CALL_IN:
+		return crossing_loop(arg, 0);
+	case KBENCH_CALL_OUT:
+		return crossing_loop(1, arg);
 	case KBENCH_COUNT_LABELLED:
 		return is_labelled(KBENCH_KMALLOC_CONSTANT) +
 		       is_labelled(KBENCH_KMALLOC_VARIABLE) +
@@ -98,5 +143,5 @@ static void __exit kbench_exit(void)
 }
 module_exit(kbench_exit);
 
-MODULE_DESCRIPTION("Allocation loops for the kisolate benchmarks");
+MODULE_DESCRIPTION("Loops for the kisolate benchmarks");
 MODULE_LICENSE("GPL");

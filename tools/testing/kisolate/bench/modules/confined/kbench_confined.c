@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A confined module that does its work as it loads, as its parameters say. */
+/* A confined module that works as it loads, as its parameters say, and then lets kbench call it. */
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
@@ -14,6 +14,8 @@
 #define kisolate_principal_global(...)
 #define kisolate_principal_restore()
 #endif
+
+#include "../crossing.h"
 
 #define ROUNDS 200
 
@@ -82,20 +84,32 @@ static void free_kept(void)
 	vfree(kept);
 }
 
+static void call_out(unsigned long count)
+{
+	while (count--)
+		kbench_nothing();
+}
+
+static const struct kbench_callee callee = { call_out };
+
 static int __init confined_init(void)
 {
 	const int err = keep(principals ?: objects, principals);
 
-	if (err)
+	if (err) {
 		free_kept();
-	else if (principals)
+		return err;
+	}
+	if (principals)
 		count_rounds();
-	return err;
+	kbench_set_callee(&callee);
+	return 0;
 }
 module_init(confined_init);
 
 static void __exit confined_exit(void)
 {
+	kbench_set_callee(NULL);
 	free_kept();
 }
 module_exit(confined_exit);
