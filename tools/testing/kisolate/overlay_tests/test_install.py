@@ -37,6 +37,7 @@ def test_install_lays_files_patches_and_entry(world):
         "Documentation/kisolate/index.rst",
         "scripts/kisolate/gcc/plugin.c",
         "tools/testing/kisolate/plugins/guard.ll",
+        "samples/kisolate/Kbuild",
         "tools/testing/selftests/kisolate/.gitignore",
     ],
 )

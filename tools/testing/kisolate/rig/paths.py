@@ -13,6 +13,7 @@ TESTING = REPO / "tools/testing/kisolate"
 CONFIGS = TESTING / "configs"
 GUEST = TESTING / "guest"
 TEST_MODULES = TESTING / "modules"
+SAMPLES = REPO / "samples/kisolate"
 SELFTESTS = REPO / "tools/testing/selftests/kisolate"
 
 

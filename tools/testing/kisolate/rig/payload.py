@@ -12,7 +12,7 @@ from .files import files_under, mirror, remove_tree, write_if_changed
 from .initramfs import Initramfs, build_external_modules
 from .kernel import Kernel
 from .locks import locked
-from .paths import GUEST, REPO, SELFTESTS, TEST_MODULES, path_tag, tree_cache
+from .paths import GUEST, REPO, SAMPLES, SELFTESTS, TEST_MODULES, path_tag, tree_cache
 from .process import run
 
 _FEATURES = {
@@ -99,7 +99,14 @@ def demo_guest(kernel: Kernel) -> Initramfs:
     return root
 
 
+def _samples_for(kernel: Kernel) -> tuple[Path, ...]:
+    settings = kernel.settings()
+    fits = settings.get("KISOLATE_SLAB") == settings.get("KISOLATE_CAPS") == "y"
+    return (SAMPLES,) if fits else ()
+
+
 def full_guest(kernel: Kernel, module_dirs: tuple[Path, ...] = ()) -> Initramfs:
+    module_dirs += _samples_for(kernel)
     root = Initramfs(kernel, module_dirs, _stripped_test_modules(kernel))
     _add_selftests(root)
     add_workload(root)
