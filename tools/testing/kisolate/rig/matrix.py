@@ -15,7 +15,7 @@ from .process import say
 from .repository import fingerprint, project_files
 from .samecode import assert_same_code
 from .source import origin, prepare_source
-from .sparse import check_runtime
+from .sparse import check_low_pointers, check_runtime
 from .suite import Tally, run_boots
 from .toolchain import CLANG, GCC, Toolchain, other_toolchain, selected_toolchain
 
@@ -47,6 +47,7 @@ def _test_kernel(kernel: Kernel, tally: Tally, slow: bool = True, sparse: bool =
         tally.step(f"{kernel.name}: coverage", partial(coverage.report, kernel))
     if sparse:
         tally.step(f"{kernel.name}: sparse", partial(check_runtime, kernel))
+        tally.step(f"{kernel.name}: __low pointers", partial(check_low_pointers, kernel))
 
 
 def test(tally: Tally) -> None:

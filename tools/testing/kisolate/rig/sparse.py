@@ -2,18 +2,22 @@
 """Runs sparse on kisolate's kernel code, and makes sure that it really ran."""
 
 import re
+import tempfile
 from pathlib import Path
 
 from . import kbuild
 from .errors import RigError
-from .files import write_if_changed
+from .files import mirror, write_if_changed
 from .kernel import Kernel
-from .paths import building_disabled, tree_cache
+from .paths import SAMPLES, TESTING, building_disabled, tree_cache
 from .process import build_environment, run
 
 _RUNTIME = "security/kisolate"
 _OPTIONS = ("C=2", "CF=-Wsparse-error")
 _CHECKED = re.compile(r"^  CHECK +(\S+)$", re.MULTILINE)
+_LOW_USES = TESTING / "sparse"
+_FINDING = re.compile(r"^(\S+?):(\d+):\d+: (?:warning|error): (.*)$", re.MULTILINE)
+_EXPECTED = re.compile(r"/\* sparse: (.*) \*/")
 _CANARY = b"""#include <linux/module.h>
 #include <linux/slab.h>
 int canary(int __user *pointer);
@@ -60,3 +64,39 @@ def check_runtime(kernel: Kernel) -> None:
     output = kbuild.make(f"sparse {kernel.name}", arguments, kernel.build_dir)
     if missed := unchecked_sources(output, kernel.build_dir / _RUNTIME):
         raise RigError(f"sparse did not see: {', '.join(missed)}")
+
+
+def compare_findings(output: str, directory: Path) -> None:
+    """Sparse must flag the lines that have a "sparse:" comment, in its words, and no others."""
+    expected = {
+        (source.name, number): match[1]
+        for source in directory.glob("*.c")
+        for number, line in enumerate(source.read_text().splitlines(), 1)
+        if (match := _EXPECTED.search(line))
+    }
+    missed = dict(expected)
+    faults = []
+    for path, number, message in _FINDING.findall(output):
+        place = (Path(path).name, int(number))
+        if place in expected and expected[place] in message:
+            missed.pop(place, None)
+        else:
+            faults.append(f"{path}:{number}: {message}")
+    faults += [f"{name}:{number}: not flagged: {text}" for (name, number), text in missed.items()]
+    if faults:
+        raise RigError("\n".join([f"sparse on {directory}:", *faults]))
+
+
+def check_low_pointers(kernel: Kernel) -> None:
+    """A plain "make C=1" flags each use of a __low pointer, and nothing in the samples."""
+    for directory in (_LOW_USES, SAMPLES):
+        # C=1 checks only what is compiled, so nothing may be left from an earlier run.
+        with tempfile.TemporaryDirectory(dir=tree_cache()) as scratch:
+            work = Path(scratch, directory.name)
+            mirror(directory, work)
+            command = ["make", *kernel.make_arguments(), f"M={work}", "C=1", "modules"]
+            output = run(f"sparse on {directory.name}", command, env=build_environment())
+            checked = {Path(source).name for source in _CHECKED.findall(output)}
+        if missed := {source.name for source in directory.glob("*.c")} - checked:
+            raise RigError(f"sparse did not see: {', '.join(sorted(missed))}")
+        compare_findings(output, directory)

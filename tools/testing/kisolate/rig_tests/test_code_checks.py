@@ -5,7 +5,7 @@ import pytest
 from rig.errors import RigError
 from rig.kernel import Kernel
 from rig.samecode import compare_listings
-from rig.sparse import prove_sparse_works, unchecked_sources
+from rig.sparse import compare_findings, prove_sparse_works, unchecked_sources
 
 LISTING = "0000 <f>:\n   0:\tmov    $0x120,%esi\n\t\t1: R_X86_64_32S\tkey.12\n   5:\tret\n"
 
@@ -47,3 +47,18 @@ def test_file_that_sparse_missed(tmp_path):
     (tmp_path / ".a.o.cmd").write_text(f"source_dir/a.o := {source}\n")
     assert unchecked_sources(f"  CHECK   {source}\n", tmp_path) == []
     assert unchecked_sources("  CHECK   other.c\n", tmp_path) == [str(source)]
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ("", "a.c:2: not flagged: noderef"),
+        ("/x/a.c:2:9: warning: unused\n", "a.c:2: unused"),
+        ("/x/a.c:2:9: warning: noderef\n/x/a.h:2:1: error: noderef\n", "a.h:2: noderef"),
+    ],
+)
+def test_findings_must_be_the_marked_ones(tmp_path, more, expected):
+    (tmp_path / "a.c").write_text("int a;\nint b = *p; /* sparse: noderef */\n")
+    compare_findings("/x/a.c:2:9: warning: dereference of noderef expression\n", tmp_path)
+    with pytest.raises(RigError, match=expected):
+        compare_findings(more, tmp_path)
