@@ -23,6 +23,12 @@ is_confined()
 	grep -qx caps "$KISOLATE/domains/$1/features" || fail "$1 is not confined"
 }
 
+has_own_key()
+{
+	grep -qxE 'key [0-9]+' "$KISOLATE/domains/$1/pks" || fail "$1 has no protection key"
+	cat "$KISOLATE/domains/$1/pks" $KISOLATE/keys | xargs
+}
+
 last_report()
 {
 	dmesg | grep -A6 'kisolate: .* violation in ' | tail -n 7

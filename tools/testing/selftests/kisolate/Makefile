@@ -15,6 +15,11 @@ TEST_FILES := boots.toml
 
 LOCAL_HDRS += agents.h ../../kisolate/modules/pd/orders.h
 LOCAL_HDRS += confined.h fault.h guest.h harness.h image.h moving.h slab.h
+TEST_GEN_PROGS += pks_loader_test pks_supply_test pks_test
+TEST_PROGS_EXTENDED := panic.sh
+TEST_FILES := boots.toml
+
+LOCAL_HDRS += confined.h fault.h guest.h harness.h image.h keyed.h moving.h slab.h
 EXTRA_CLEAN = $(OUTPUT)/guest.o
 
 include ../lib.mk

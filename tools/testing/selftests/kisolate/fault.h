@@ -47,7 +47,7 @@ static inline bool is_on(const char *feature)
 	       !strcmp(field_text(read_text(SECURITYFS "features"), feature), "on");
 }
 
-/* The "features" file of a module that has all that the kernel has. */
+/* The "features" file of a module that has all that the kernel has, but caps and so pks. */
 static inline char *every_feature(void)
 {
 	static const char *const names[] = {

@@ -30,14 +30,11 @@ static inline void leave_alone(char *image)
 {
 }
 
-static inline int load_edited(const char *module, void (*edit)(char *image), int flags)
+static inline int load_image(const char *image, size_t size, int flags)
 {
 	char path[] = "/edited-module-XXXXXX";
-	size_t size;
-	char *image = read_file(module_path(module), &size);
 	int fd = mkstemp(path);
 
-	edit(image);
 	if (fd < 0 || write(fd, image, size) != (ssize_t)size)
 		die("cannot write %s: %m", path);
 	/* The kernel refuses a file that is open for writing. */
@@ -45,8 +42,17 @@ static inline int load_edited(const char *module, void (*edit)(char *image), int
 	fd = open(path, O_RDONLY);
 	unlink(path);
 
-	module_unload(module);
 	return syscall(SYS_finit_module, fd, "", flags) ? -errno : 0;
+}
+
+static inline int load_edited(const char *module, void (*edit)(char *image), int flags)
+{
+	size_t size;
+	char *image = read_file(module_path(module), &size);
+
+	edit(image);
+	module_unload(module);
+	return load_image(image, size, flags);
 }
 
 #endif /* KISOLATE_SELFTEST_IMAGE_H */
