@@ -55,6 +55,7 @@ all_landings()
 	state_of kisolate_fault landings
 	state_of kisolate_cfi landings
 	! is_built caps || state_of kisolate_host landings
+	! is_built pks || state_of kisolate_keyhost landings
 }
 
 # Usage: is_stopped TITLE CONTROL-FILE COMMAND
@@ -129,6 +130,13 @@ code_moves_on()
 	echo "e1000 has moved $(cat $KISOLATE/domains/e1000/moves) times since it was loaded"
 }
 
+# Usage: key_stops TITLE TARGET ACCESS
+key_stops()
+{
+	echo "AIM $2" >$DEBUG/kisolate_keyhost
+	is_stopped "$1" kisolate_keyhost "RUN a $3"
+}
+
 heading "Linux $(uname -r) with kisolate, on a CPU without SMEP or SMAP"
 [ -d $KISOLATE ] || fail "this kernel was configured without KISOLATE"
 grep -v 'not built' $KISOLATE/features | sed 's/^/  /'
@@ -146,6 +154,7 @@ show_domains
 heading "Planted faults"
 modprobe lkdtm && modprobe kisolate_fault && modprobe kisolate_cfi || exit
 ! is_built caps || modprobe kisolate_confined || exit
+! is_built pks || modprobe kisolate_keyed_a || exit
 if is_built ret2usr; then
 	show is_stopped "a call into user memory (LKDTM EXEC_USERSPACE)" \
 		provoke-crash/DIRECT EXEC_USERSPACE
@@ -181,6 +190,12 @@ if is_built caps; then
 	show is_stopped "its double free" kisolate_host "DOUBLE_FREE planted"
 else
 	echo "  KISOLATE_CAPS is off in this configuration"
+fi
+if is_built pks; then
+	show key_stops "its unchecked store to a credential" "kernel cred" unchecked
+	show key_stops "its memcpy() from a secret of the kernel's" "kernel secret" memcpy
+else
+	echo "  KISOLATE_PKS is off in this configuration"
 fi
 if is_built pic; then
 	show code_is_elsewhere_each_time

@@ -131,10 +131,17 @@ returns_go_through_one_thunk()
 		/sys/devices/system/cpu/vulnerabilities/*
 }
 
+# Most boots have a CPU that lacks them.
+has_keys()
+{
+	! grep -qx 'pks off (the CPU has no supervisor protection keys)' $KISOLATE/features
+}
+
 check_feature()
 {
 	local driver drivers=$DRIVERS
 
+	[ "$1" != pks ] || has_keys || return 0
 	if returns_go_through_one_thunk; then
 		case $1 in
 		pic | rerand*)
@@ -146,7 +153,7 @@ check_feature()
 		esac
 	fi
 	grep -qx "$1 on" $KISOLATE/features || fail "$1 is not on"
-	[ "$1" != caps ] || drivers=$CONFINED
+	case $1 in caps | pks) drivers=$CONFINED ;; esac
 	for driver in $drivers; do
 		grep -qx "$1" "$KISOLATE/domains/$driver/features" || fail "$driver lacks $1"
 	done

@@ -67,12 +67,14 @@ def test_fragment_merges_with_hardening(tree, order):
         (GCC, ["CONFIG_SMP=n"], "CAPS RERAND", "CONFIG_SMP"),
         (GCC, ["CONFIG_UNWINDER_FRAME_POINTER=y"], "CAPS RERAND", "CONFIG_UNWINDER_ORC"),
         (GCC, ["CONFIG_VMAP_STACK=n"], "RERAND_STACK", "CONFIG_VMAP_STACK"),
+        (GCC, ["CONFIG_EXPERT=y", "CONFIG_SLUB_TINY=y"], "PKS", "CONFIG_KISOLATE_SLAB"),
+        (GCC, ["CONFIG_SMP=n"], "PKS", "CONFIG_KISOLATE_CAPS"),
         (GCC, ["CONFIG_64BIT=n"], "", "x86-64"),
         (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "RET2USR CAPS PIC RERAND", "LTO"),
     ],
     ids=[
         *("no-modules", "slub-tiny", "static-ftrace", "no-smp", "frame-pointers"),
-        *("unmapped-stacks", "32-bit", "lto"),
+        *("unmapped-stacks", "pks-without-slab", "pks-without-caps", "32-bit", "lto"),
     ],
 )
 def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbols, cause):

@@ -17,7 +17,8 @@ from .qemu import Machine
 from .toolchain import selected_toolchain
 
 # With page table isolation, the page tables themselves would stop user code.
-_MACHINE = Machine(cmdline="pti=off", devices=True)
+# KVM gives a guest no supervisor protection keys.
+_MACHINE = Machine(cpu="qemu64,+pks", cmdline="pti=off", devices=True, emulated=True)
 
 
 def choices_file() -> Path:

@@ -22,7 +22,8 @@ from .toolchain import CLANG, GCC, Toolchain, other_toolchain, selected_toolchai
 Shard = Callable[[Tally], object]
 
 _ALONE = tuple(
-    f"only-{name}" for name in ("ret2usr", "cfi", "cfi-returns", "slab", "caps", "pic", "rerand")
+    f"only-{name}"
+    for name in ("ret2usr", "cfi", "cfi-returns", "slab", "caps", "pic", "rerand", "pks")
 )
 
 

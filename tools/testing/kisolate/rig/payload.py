@@ -26,6 +26,7 @@ _FEATURES = {
     "KISOLATE_RERAND": "rerand",
     "KISOLATE_RERAND_STACK": "rerand-stack",
     "KISOLATE_RERAND_RETADDR": "rerand-retaddr",
+    "KISOLATE_PKS": "pks",
 }
 _FRAMEWORK = ("lib.mk", "kselftest.h", "kselftest_harness.h", "kselftest/ktap_helpers.sh")
 
