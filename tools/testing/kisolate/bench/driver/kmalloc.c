@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The loops in the kbench module: an allocation and its free, or a call and its return. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 
 #include "../modules/kbench.h"
 #include "driver.h"
+#include "marks.h"
 
 #define PAIRS 500
 
@@ -34,6 +36,12 @@ static void measure_loop(unsigned long loop)
 	loop_cost(loop);
 	for (int i = 0; i < SAMPLES; i++)
 		report((loop_cost(loop) - loop_cost(KBENCH_EMPTY_LOOP)) / PAIRS);
+
+	/* A profile has the loop in it. */
+	MARK(MARK_BEGIN);
+	loop_cost(loop);
+	MARK(MARK_END);
+	printf("kbench: operations all %d\n", PAIRS);
 }
 
 static void constant_row(void)
