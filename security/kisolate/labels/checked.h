@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a confined module's gates call, since the fast paths trust their caller. */
+/*
+ * What a confined module's gates call, since the fast paths trust their caller.
+ *
+ * checkpatch: ignore SPACING (it takes __low for a variable)
+ */
 #ifndef _KISOLATE_LABELS_CHECKED_H
 #define _KISOLATE_LABELS_CHECKED_H
 

@@ -17,6 +17,7 @@
 struct kisolate_owner *kisolate_kernel_owner __ro_after_init;
 struct kisolate_owner *kisolate_shared_owner __ro_after_init;
 
+/* Covers every change of a number, a parent or a grant. */
 DEFINE_MUTEX(kisolate_pd_lock);
 DEFINE_SRCU(kisolate_pd_srcu);
 
@@ -141,7 +142,7 @@ EXPORT_SYMBOL_GPL(kisolate_pd_close_secrets);
 void kisolate_refuse_label(const struct kisolate_request *request, const void *target,
 			   const struct kisolate_owner *owner, const char *rule)
 {
-	if (!kisolate_report(&(struct kisolate_violation){
+	const struct kisolate_violation violation = {
 		.kind = KISOLATE_KIND_LABEL,
 		.ip = request->ip,
 		.attempted = request->attempted,
@@ -150,7 +151,9 @@ void kisolate_refuse_label(const struct kisolate_request *request, const void *t
 		.owner = owner ? owner->name : NULL,
 		.no_target = !target,
 		.culprit = request->self ? request->self->domain : NULL,
-	}))
+	};
+
+	if (!kisolate_report(&violation))
 		BUG();
 }
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Objects of protection domains, and their records. */
+/*
+ * Objects of protection domains, and their records.
+ *
+ * checkpatch: ignore SPACING (it takes __low for a variable)
+ */
 #ifndef _KISOLATE_LABELS_OBJECT_H
 #define _KISOLATE_LABELS_OBJECT_H
 
@@ -128,7 +132,6 @@ DEFINE_LOCK_GUARD_0(kisolate_secrets, _T->keys = kisolate_pd_open_secrets(),
 
 extern struct kisolate_owner *kisolate_kernel_owner, *kisolate_shared_owner;
 
-/* Covers every change of a number, a parent or a grant. */
 extern struct mutex kisolate_pd_lock;
 
 /* A domain that was found within a read section stays loaded until that ends. */

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Allocating and freeing labelled objects, with every check. */
+/*
+ * Allocating and freeing labelled objects, with every check.
+ *
+ * checkpatch: ignore SPACING (it takes __low for a variable)
+ * checkpatch: ignore EXPORT_SYMBOL (a macro defines the static key)
+ */
 
 #include <kisolate/revoke.h>
 
@@ -11,7 +16,7 @@
 DEFINE_STATIC_KEY_FALSE(kisolate_secrets_exist);
 EXPORT_SYMBOL(kisolate_secrets_exist);
 
-static_assert(KISOLATE_PD_MAX_SIZE == PAGE_SIZE << KISOLATE_POOL_MAX_ORDER);
+static_assert(const_ilog2(KISOLATE_PD_MAX_SIZE) == PAGE_SHIFT + KISOLATE_POOL_MAX_ORDER);
 static_assert(sizeof(struct kisolate_large) <= KISOLATE_MAX_TABLE_SIZE);
 
 /* The shared domain has only shared objects, which lie in its low caches. */
@@ -205,7 +210,8 @@ void __low *__kisolate_pd_alloc_in(struct module *self, int domain, size_t size,
 	if (integrity > KISOLATE_LOW || domain == KISOLATE_PD_SHARED)
 		return NULL;
 	if (!is_descendant(request.self, domain))
-		kisolate_refuse_label(&request, NULL, NULL, "only an ancestor allocates for another");
+		kisolate_refuse_label(&request, NULL, NULL,
+				      "only an ancestor allocates for another");
 
 	guard(srcu)(&kisolate_pd_srcu);
 	owner = kisolate_owner_by_id(domain);
@@ -236,7 +242,6 @@ EXPORT_SYMBOL_GPL(kisolate_pd_free_checked);
 
 int __kisolate_pd_use_shared(struct module *self, const void __low *object)
 {
-	struct kisolate_domain *domain = kisolate_owner_of(self)->domain;
 	const void *address = (const void __force *)object;
 	struct kisolate_place place, again;
 
@@ -244,7 +249,8 @@ int __kisolate_pd_use_shared(struct module *self, const void __low *object)
 	if (!kisolate_find_object(address, &place) || place.base != address ||
 	    place.integrity != KISOLATE_SHARED)
 		return -EINVAL;
-	if (!kisolate_caps_give(domain, place.base, place.size, GFP_ATOMIC))
+	if (!kisolate_caps_give(kisolate_owner_of(self)->domain, place.base, place.size,
+				GFP_ATOMIC))
 		return -ENOMEM;
 
 	/* A free that came in between has not seen this grant. */

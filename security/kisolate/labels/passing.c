@@ -193,9 +193,11 @@ long __kisolate_pd_call(struct module *self, int domain, const char *entry, void
 	request.attempted = "loan of";
 	if (object && !kisolate_claim(&request, __kisolate_pd_any(object), &original))
 		return -EINVAL;
-	if (object && original.integrity != KISOLATE_HIGH && original.integrity != KISOLATE_SECRET) {
+	if (object && original.integrity != KISOLATE_HIGH &&
+	    original.integrity != KISOLATE_SECRET) {
 		kisolate_set_busy(&original, false);
-		kisolate_refuse_label(&request, object, original.owner, "only a high object is lent");
+		kisolate_refuse_label(&request, object, original.owner,
+				      "only a high object is lent");
 		return -EINVAL;
 	}
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From any address to its object. The page tells the cache, and one division the rest. */
+/*
+ * From any address to its object. The page tells the cache, and one division the rest.
+ *
+ * checkpatch: ignore SPACING (it takes __low for a variable)
+ */
 
 #include <linux/ctype.h>
 #include <linux/kfence.h>
@@ -30,7 +34,7 @@ struct kisolate_large *kisolate_large_of_folio(const struct folio *folio)
 	const pgoff_t seal = smp_load_acquire(&folio->index);
 	void *large = READ_ONCE(folio->private);
 
-	return large && !folio_test_slab(folio) && seal == kisolate_large_seal(large) ? large : NULL;
+	return !folio_test_slab(folio) && seal == kisolate_large_seal(large) ? large : NULL;
 }
 
 /* The start of the slot that @address lies in, or NULL. */
@@ -95,8 +99,8 @@ static bool copy_type(char *text, const struct kisolate_place *place)
 	guard(preempt)();
 	allocator = kisolate_owner_by_id((u16)place->copy.domains);
 	domain = kisolate_domain_at(name);
-	if (!allocator || (domain ? domain->slab != allocator :
-				    allocator != kisolate_kernel_owner || !is_kernel_rodata(name)) ||
+	if (!allocator || allocator != (domain ? domain->slab : kisolate_kernel_owner) ||
+	    (!domain && !is_kernel_rodata(name)) ||
 	    strncpy_from_kernel_nofault(text, (char *)name, KISOLATE_PD_NAME_SIZE) <= 1)
 		return false;
 

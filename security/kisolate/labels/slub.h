@@ -2,6 +2,8 @@
 /*
  * Compiled as part of mm/slub.c, to have the allocator's fast paths inlined: a small high or
  * low object of the caller's own. A confined module's gates do not come here.
+ *
+ * checkpatch: ignore SPACING (it takes __low for a variable)
  */
 #ifndef _KISOLATE_LABELS_SLUB_H
 #define _KISOLATE_LABELS_SLUB_H
@@ -48,9 +50,9 @@ void *__kisolate_pd_alloc(struct module *self, size_t size, gfp_t flags,
 {
 	if (likely(size - 1 < __KISOLATE_PD_MAX_SMALL && integrity <= KISOLATE_LOW &&
 		   __kisolate_pd_takes(flags))) {
-		struct kmem_cache *cache = READ_ONCE(*kisolate_slot(kisolate_owner_of(self),
-								    KISOLATE_SLAB_PD_ROW + integrity,
-								    size));
+		const unsigned int row = KISOLATE_SLAB_PD_ROW + integrity;
+		struct kmem_cache *cache =
+			READ_ONCE(*kisolate_slot(kisolate_owner_of(self), row, size));
 
 		if (likely(!kisolate_is_placeholder(cache)))
 			return kisolate_pd_take(cache, size, flags, type);

@@ -98,6 +98,7 @@ void kisolate_end_key_step(struct pt_regs *regs, unsigned long *dr6, u32 *keys)
 	regs->flags &= ~X86_EFLAGS_TF;
 	*dr6 &= ~DR_STEP;
 }
+
 NOKPROBE_SYMBOL(kisolate_end_key_step);
 
 static const char *owner_at(const void *address)
@@ -177,4 +178,5 @@ bool kisolate_handle_key_fault(struct pt_regs *regs, unsigned long error_code,
 		die("kisolate: protection key", regs, error_code);
 	return true;
 }
+
 NOKPROBE_SYMBOL(kisolate_handle_key_fault);

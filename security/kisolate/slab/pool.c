@@ -22,6 +22,7 @@
 #define MAX_MISFITS	8
 
 LIST_HEAD(kisolate_pools);
+/* Covers the list, and keeps every window in its tree. */
 DEFINE_MUTEX(kisolate_pools_lock);
 
 static u64 run_at(unsigned long pfn, unsigned int order)
@@ -260,7 +261,7 @@ static void recycle(struct kisolate_pool *pool, struct kisolate_window *window, 
 	kasan_poison_pages(page, order, false);
 	if (order) {
 		page[1].flags &= ~PAGE_FLAGS_SECOND;
-		__ClearPageHead(page);
+		__folio_clear_head((struct folio *)page);
 	}
 	for (unsigned int i = 0; i < BIT(order); i++) {
 		clear_compound_head(page + i);

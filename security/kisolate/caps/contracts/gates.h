@@ -5,6 +5,7 @@
  * checkpatch: ignore COMPLEX_MACRO (these macros make declarations)
  * checkpatch: ignore MACRO_ARG_REUSE (likewise)
  * checkpatch: ignore MULTISTATEMENT_MACRO_USE_DO_WHILE (likewise)
+ * checkpatch: ignore LEADING_SPACE (the lines of one asm statement)
  * checkpatch: ignore AVOID_EXTERNS (the gate tool binds the bodies)
  */
 

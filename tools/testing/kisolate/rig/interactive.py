@@ -3,6 +3,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from . import kconfig
@@ -17,8 +18,9 @@ from .qemu import Machine
 from .toolchain import selected_toolchain
 
 # With page table isolation, the page tables themselves would stop user code.
+_MACHINE = Machine(cmdline="pti=off", devices=True)
 # KVM gives a guest no supervisor protection keys.
-_MACHINE = Machine(cpu="qemu64,+pks", cmdline="pti=off", devices=True, emulated=True)
+_DEMO_MACHINE = replace(_MACHINE, cpu="qemu64,+pks", emulated=True)
 
 
 def choices_file() -> Path:
@@ -46,7 +48,7 @@ def demonstrate() -> int:
     kernel = _built_kernel()
     root = demo_guest(kernel)
     say(f"booting {kernel.name}")
-    outcome = run_guest(root, "/guest/demo.sh", _MACHINE, name="demo", echo=True).check()
+    outcome = run_guest(root, "/guest/demo.sh", _DEMO_MACHINE, name="demo", echo=True).check()
     print(f"All steps passed. The kernel's log is in {outcome.logs[0]}")
     return 0
 
