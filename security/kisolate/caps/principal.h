@@ -84,6 +84,11 @@ kisolate_confinement_of(const struct kisolate_principal *principal)
 	return container_of(principal->shared, struct kisolate_confinement, shared);
 }
 
+static __always_inline u32 kisolate_keys_of(const struct kisolate_principal *shared)
+{
+	return READ_ONCE(container_of(shared, struct kisolate_confinement, shared)->keys);
+}
+
 /* The holder of @entry, if that is in the module of @shared. */
 static __always_inline struct kisolate_principal *
 kisolate_holder_within(const struct kisolate_principal *shared, u32 entry)

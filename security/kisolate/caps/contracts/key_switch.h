@@ -10,8 +10,7 @@
 
 static __always_inline u32 __own_keys(void)
 {
-	return READ_ONCE(container_of(kisolate_gates.shared, struct kisolate_confinement,
-				      shared)->keys);
+	return kisolate_keys_of(kisolate_gates.shared);
 }
 
 /* For the module's own code. */

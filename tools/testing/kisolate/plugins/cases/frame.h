@@ -30,7 +30,7 @@ struct kisolate_frame {
 	unsigned long stack_top;
 	struct kisolate_principal *principal, *entered_as;
 	struct kisolate_frame *outer;
-	u32 outer_writer;
+	u32 outer_writer, outer_keys;
 	const void *gate, *callee;
 	u8 nr_loans, reach, shares_allocations, is_waiting;
 };
@@ -55,6 +55,15 @@ void kisolate_act_as(struct kisolate_principal *principal);
 void kisolate_refuse_call(unsigned long site, const void *pointer);
 void kisolate_stop_waiting(void);
 void kisolate_refuse_gate_return(void);
+
+#define KISOLATE_KEYS_OPEN	0
+#define KISOLATE_KEYS_NO_ACCESS	0x55555555
+
+bool kisolate_has_keys(void);
+u32 kisolate_keys_of(const struct kisolate_principal *shared);
+u32 kisolate_open_keys(void);
+void kisolate_load_keys(u32 keys);
+void kisolate_restore_keys(u32 keys);
 
 #define kisolate_in_this_mapping(target) (target)
 
