@@ -60,19 +60,21 @@ int kisolate_pd_find(const char *name)
 }
 EXPORT_SYMBOL_GPL(kisolate_pd_find);
 
+/* A module whose init function fails goes, whatever references it has. */
+static bool pin_module(struct module *mod)
+{
+	return mod->state == MODULE_STATE_LIVE && try_module_get(mod);
+}
+
 struct kisolate_owner *kisolate_owner_pin(int id)
 {
-	struct kisolate_owner *owner;
+	const int section = srcu_read_lock(&kisolate_pd_srcu);
+	struct kisolate_owner *owner = kisolate_owner_by_id(id);
 
-	guard(srcu)(&kisolate_pd_srcu);
-	owner = kisolate_owner_by_id(id);
-	if (!owner || !owner->domain)
-		return id == KISOLATE_PD_KERNEL ? owner : NULL;
-
-	/* A module whose init function fails goes, whatever references it has. */
-	if (owner->domain->module->state != MODULE_STATE_LIVE ||
-	    !try_module_get(owner->domain->module))
-		return NULL;
+	if (owner && id != KISOLATE_PD_KERNEL &&
+	    !(owner->domain && pin_module(owner->domain->module)))
+		owner = NULL;
+	srcu_read_unlock(&kisolate_pd_srcu, section);
 	return owner;
 }
 

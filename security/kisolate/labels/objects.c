@@ -200,12 +200,30 @@ static bool is_descendant(const struct kisolate_owner *self, int domain)
 	return !owner || kisolate_controls(self, owner);
 }
 
+static void *alloc_for(struct kisolate_owner *owner, struct kisolate_owner *self, size_t size,
+		       gfp_t flags, enum kisolate_integrity integrity, const char *type)
+{
+	struct kisolate_place place;
+
+	if (!owner || !kisolate_make_object(&place, owner, size, integrity, flags | __GFP_ZERO,
+					    kisolate_first_record(self, type)))
+		return NULL;
+
+	/* An owner that is not confined has no capability that its parent could use. */
+	if (kisolate_caps_give(owner->domain, place.base, size, flags) &&
+	    (kisolate_is_confined(owner->domain) ||
+	     kisolate_caps_give_caller(self->domain, place.base, size, flags)))
+		return place.base;
+	kisolate_free_object(&place);
+	return NULL;
+}
+
 void __low *__kisolate_pd_alloc_in(struct module *self, int domain, size_t size, gfp_t flags,
 				   enum kisolate_integrity integrity, const char *type)
 {
 	const struct kisolate_request request = KISOLATE_REQUEST(self, "allocation in a domain");
-	struct kisolate_owner *owner;
-	struct kisolate_place place;
+	void *object;
+	int section;
 
 	if (integrity > KISOLATE_LOW || domain == KISOLATE_PD_SHARED)
 		return NULL;
@@ -213,19 +231,11 @@ void __low *__kisolate_pd_alloc_in(struct module *self, int domain, size_t size,
 		kisolate_refuse_label(&request, NULL, NULL,
 				      "only an ancestor allocates for another");
 
-	guard(srcu)(&kisolate_pd_srcu);
-	owner = kisolate_owner_by_id(domain);
-	if (!owner || !kisolate_make_object(&place, owner, size, integrity, flags | __GFP_ZERO,
-					    kisolate_first_record(request.self, type)))
-		return NULL;
-
-	/* An owner that is not confined has no capability that its parent could use. */
-	if (kisolate_caps_give(owner->domain, place.base, size, flags) &&
-	    (kisolate_is_confined(owner->domain) ||
-	     kisolate_caps_give_caller(request.self->domain, place.base, size, flags)))
-		return (void __low __force *)place.base;
-	kisolate_free_object(&place);
-	return NULL;
+	section = srcu_read_lock(&kisolate_pd_srcu);
+	object = alloc_for(kisolate_owner_by_id(domain), request.self, size, flags, integrity,
+			   type);
+	srcu_read_unlock(&kisolate_pd_srcu, section);
+	return (void __low __force *)object;
 }
 EXPORT_SYMBOL_GPL(__kisolate_pd_alloc_in);
 

@@ -26,8 +26,9 @@ static int key_window(struct kisolate_pool *pool, struct kisolate_window *window
 			return -ENOMEM;
 	}
 
-	guard(raw_spinlock_irqsave)(&pool->lock);
+	raw_spin_lock_irq(&pool->lock);
 	window->unkeyed &= ~pages;
+	raw_spin_unlock_irq(&pool->lock);
 	return 0;
 }
 
@@ -75,8 +76,9 @@ static int rekey(struct kisolate_pool *pool, unsigned int key)
 		pool->key = key;
 
 	kisolate_for_each_window(window, pool) {
-		guard(raw_spinlock_irqsave)(&pool->lock);
+		raw_spin_lock_irq(&pool->lock);
 		window->unkeyed = window->held;
+		raw_spin_unlock_irq(&pool->lock);
 	}
 	if (!key_unkeyed(pool))
 		return 0;

@@ -295,8 +295,12 @@ void kisolate_caches_show(struct kisolate_owner *owner, struct seq_file *seq)
 
 static unsigned long unused_bytes(struct kisolate_pool *pool)
 {
-	guard(raw_spinlock_irqsave)(&pool->lock);
-	return (pool->nr_held - pool->nr_used) * PAGE_SIZE;
+	unsigned long pages;
+
+	raw_spin_lock_irq(&pool->lock);
+	pages = pool->nr_held - pool->nr_used;
+	raw_spin_unlock_irq(&pool->lock);
+	return pages * PAGE_SIZE;
 }
 
 /* Goes by the labels, so that the caches which the module made itself count too. */

@@ -280,26 +280,32 @@ bool kisolate_pool_put(struct kisolate_pool *pool, struct folio *folio)
 {
 	const unsigned long pfn = folio_pfn(folio);
 	struct kisolate_window *window;
+	unsigned long flags;
+	bool is_ours;
 
-	guard(raw_spinlock_irqsave)(&pool->lock);
+	raw_spin_lock_irqsave(&pool->lock, flags);
 	window = rb_entry_safe(rb_find((void *)pfn, &pool->windows, compare_pfn),
 			       struct kisolate_window, node);
-	if (!window || !(window->used & run_at(pfn, 0)))
-		return false;
+	is_ours = window && window->used & run_at(pfn, 0);
+	if (is_ours)
+		recycle(pool, window, &folio->page);
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
 
-	recycle(pool, window, &folio->page);
 	kisolate_start_ageing();
-	return true;
+	return is_ours;
 }
 
 struct kisolate_window *kisolate_pool_next(struct kisolate_pool *pool,
 					   struct kisolate_window *window)
 {
+	struct rb_node *next;
+
 	lockdep_assert_held(&kisolate_pools_lock);
 
-	guard(raw_spinlock_irqsave)(&pool->lock);
-	return rb_entry_safe(window ? rb_next(&window->node) : rb_first(&pool->windows),
-			     struct kisolate_window, node);
+	raw_spin_lock_irq(&pool->lock);
+	next = window ? rb_next(&window->node) : rb_first(&pool->windows);
+	raw_spin_unlock_irq(&pool->lock);
+	return rb_entry_safe(next, struct kisolate_window, node);
 }
 
 static unsigned long trim_window(struct kisolate_pool *pool, struct kisolate_window *window,
