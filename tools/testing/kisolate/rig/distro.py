@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Several hundred of Debian's modules must load, work and unload as they do on stock."""
 
-import lzma
 import re
 import tempfile
 from collections import defaultdict
@@ -10,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from . import kconfig
+from .debian_config import debian_settings
 from .errors import RigError
 from .guest import run_guest
 from .initramfs import Initramfs
@@ -21,7 +21,6 @@ from .suite import Tally
 from .toolchain import Toolchain
 from .verdict import Expect
 
-DEBIAN_CONFIG = Path("/usr/src/linux-config-6.12/config.amd64_none_amd64.xz")
 LEAST_BUILT = 310
 LEAST_WORKING = 300
 
@@ -60,15 +59,6 @@ def _name(module: Path) -> str:
 def _require(problems: Iterable[str]) -> None:
     if found := list(problems):
         raise RigError("\n".join(found))
-
-
-def debian_settings() -> kconfig.Settings:
-    if not DEBIAN_CONFIG.is_file():
-        raise RigError(f"{DEBIAN_CONFIG} is missing: install linux-config-6.12")
-    with tempfile.NamedTemporaryFile() as unpacked:
-        unpacked.write(lzma.decompress(DEBIAN_CONFIG.read_bytes()))
-        unpacked.flush()
-        return kconfig.read_settings(Path(unpacked.name))
 
 
 def choice_problems(ours: kconfig.Settings, debian: kconfig.Settings, built: int) -> Iterable[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import kbuild, kconfig
+from .debian_config import without_modules
 from .errors import RigError
 from .files import read_or_empty, remove_tree, write_if_changed
 from .paths import CONFIGS, building_disabled, tree_cache
@@ -14,12 +15,13 @@ from .process import build_environment, duration, run, say
 from .source import origin, prepare_source, source_dir
 from .toolchain import CLANG, GCC, TOOLCHAINS, Toolchain, selected_toolchain
 
-_NAME = re.compile(r"(stock|hardened|disabled)-(full|minimal)(?:-(gcc|clang))?((?:\+[\w-]+)*)")
+_NAME = re.compile(r"(stock|hardened|disabled)-(full|minimal|debian)(?:-(gcc|clang))?((?:\+[\w-]+)*)")
+_FRAGMENTS = {"minimal": ("minimal",), "full": ("minimal", "full"), "debian": ("debian",)}
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """@size is full or minimal, and @extras name further fragments in configs/.
+    """@size is full, minimal or debian, and @extras name further fragments in configs/.
 
     @flavour is stock, hardened, or disabled: the overlay installed, with KISOLATE=n.
     """
@@ -35,7 +37,7 @@ class Kernel:
         if not match:
             raise RigError(
                 f"{name!r} names no kernel: expected "
-                "{stock,hardened,disabled}-{full,minimal}[-{gcc,clang}][+FRAGMENT...]"
+                "{stock,hardened,disabled}-{full,minimal,debian}[-{gcc,clang}][+FRAGMENT...]"
             )
         toolchain = TOOLCHAINS[match[3]] if match[3] else selected_toolchain()
         return cls(match[1], match[2], toolchain, tuple(match[4].split("+")[1:]))
@@ -100,15 +102,17 @@ class Kernel:
         prepare_source(overlaid=self.flavour != "stock")
         self.config_dir.mkdir(parents=True, exist_ok=True)
         wanted = _read_fragments(
-            "minimal",
-            *(["full"] if self.size == "full" else []),
-            *(["clang"] if self.toolchain == CLANG else []),
+            *_FRAGMENTS[self.size], *(["clang"] if self.toolchain == CLANG else [])
         )
-        self._kconfig("tinyconfig")
+        if self.size == "debian":
+            (self.config_dir / ".config").write_bytes(kconfig.render(without_modules()))
+        else:
+            self._kconfig("tinyconfig")
         self._apply(wanted)
         if self.hardened:
             self._kconfig("kisolate.config")
-        if late := _read_fragments(*(["hardened"] if self.hardened else []), *self.extras):
+        with_suites = self.hardened and self.size != "debian"
+        if late := _read_fragments(*(["hardened"] if with_suites else []), *self.extras):
             self._apply(late)
         draft = self.config_dir / ".config"
         if lost := kconfig.dropped(wanted | late, kconfig.read_settings(draft)):
