@@ -13,9 +13,25 @@ caps_of()
 	awk -v key="$2" '$1 == key { print $2 }' "$KISOLATE/domains/$1/caps"
 }
 
+# Usage: holdings_seen_from CPU MODULE
+holdings_seen_from()
+{
+	taskset -c "$1" grep -v shadow_bytes "$KISOLATE/domains/$2/caps" | xargs
+}
+
+# An idle module's timers still fire, and it holds more while one runs. None is running on the
+# CPU that reads, so readings that agree from CPU to CPU and back have caught none.
 holdings()
 {
-	grep -v shadow_bytes "$KISOLATE/domains/$1/caps" | xargs
+	local seen last
+
+	last=$(sed 's/.*[-,]//' /sys/devices/system/cpu/online)
+	for _ in 1 2 3 4 5; do
+		seen=$(holdings_seen_from 0 "$1")
+		[ "$(holdings_seen_from "$last" "$1")" != "$seen" ] ||
+			[ "$(holdings_seen_from 0 "$1")" != "$seen" ] || break
+	done
+	echo "$seen"
 }
 
 is_confined()
