@@ -179,8 +179,8 @@ static unsigned int page_of(const struct kisolate_movement *movement, const void
 	return ((unsigned long)address - movement->home) / PAGE_SIZE;
 }
 
-static void add_pages(struct kisolate_movement *movement, const void *start, size_t size,
-		      pgprot_t protection)
+static void list_range(struct kisolate_movement *movement, const void *start, size_t size,
+		       pgprot_t protection)
 {
 	for (const void *page = start; page < start + size; page += PAGE_SIZE)
 		movement->pages[page_of(movement, page)] =
@@ -200,14 +200,14 @@ static bool list_pages(struct kisolate_movement *movement, const struct module *
 	if (!movement->pages)
 		return false;
 
-	add_pages(movement, text->base, text->size, PAGE_KERNEL_ROX);
-	add_pages(movement, tables->base, tables->size, PAGE_KERNEL_RO);
-	add_pages(movement, data->base, data->size, PAGE_KERNEL);
+	list_range(movement, text->base, text->size, PAGE_KERNEL_ROX);
+	list_range(movement, tables->base, tables->size, PAGE_KERNEL_RO);
+	list_range(movement, data->base, data->size, PAGE_KERNEL);
 	if (!has_key)
 		return true;
 
 	movement->key_page = page_of(movement, data->base);
-	add_pages(movement, data->base, PAGE_SIZE, PAGE_KERNEL_RO);
+	list_range(movement, data->base, PAGE_SIZE, PAGE_KERNEL_RO);
 	if (kisolate_mechanisms[KISOLATE_FEATURE_RERAND_RETADDR]) {
 		movement->home_key = new_key();
 		*(unsigned long *)data->base = movement->home_key;
