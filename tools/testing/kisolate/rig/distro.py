@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import kconfig
 from .debian_config import debian_settings
-from .errors import RigError
+from .errors import require
 from .guest import run_guest
 from .initramfs import Initramfs
 from .kernel import Kernel
@@ -56,11 +56,6 @@ def _name(module: Path) -> str:
     return module.stem.replace("-", "_")
 
 
-def _require(problems: Iterable[str]) -> None:
-    if found := list(problems):
-        raise RigError("\n".join(found))
-
-
 def choice_problems(ours: kconfig.Settings, debian: kconfig.Settings, built: int) -> Iterable[str]:
     for symbol, value in ours.items():
         if value == "m" and debian.get(symbol) != "m":
@@ -70,7 +65,7 @@ def choice_problems(ours: kconfig.Settings, debian: kconfig.Settings, built: int
 
 
 def _check_choice(kernel: Kernel) -> None:
-    _require(choice_problems(kernel.settings(), debian_settings(), len(kernel.modules())))
+    require(choice_problems(kernel.settings(), debian_settings(), len(kernel.modules())))
 
 
 def _signed(kernel: Kernel, module: bytes) -> bytes:
@@ -169,7 +164,7 @@ def _test_kernel(kernel: Kernel, tally: Tally) -> Records | None:
 
     crypto = kernel.build_dir / "arch/x86/crypto"
     problems = work_problems(records, [_name(m) for m in kernel.modules() if m.parent == crypto])
-    tally.step(f"{kernel.name}: the modules work", partial(_require, problems))
+    tally.step(f"{kernel.name}: the modules work", partial(require, problems))
     return records
 
 
@@ -183,6 +178,6 @@ def hardened_shard(toolchain: Toolchain, tally: Tally) -> None:
     stock, hardened = stock_shard(toolchain, tally), _test_kernel(kernel, tally)
     if hardened is None:
         return
-    tally.step(f"{kernel.name}: the text is far", partial(_require, placement_problems(hardened)))
+    tally.step(f"{kernel.name}: the text is far", partial(require, placement_problems(hardened)))
     if stock is not None:
-        tally.step(f"{kernel.name}: as on stock", partial(_require, differences(stock, hardened)))
+        tally.step(f"{kernel.name}: as on stock", partial(require, differences(stock, hardened)))

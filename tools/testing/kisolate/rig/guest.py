@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -104,17 +105,18 @@ def _tell(qemu: subprocess.Popen[bytes], command: str) -> None:
         return  # QEMU has gone, and its exit status says why.
 
 
-def _boot(
-    root: Initramfs, script: str, machine: Machine, expect: Expect, name: str, echo: bool, kvm: bool
+def run_qemu(
+    name: str,
+    command_in: Callable[[Path], list[str]],
+    machine: Machine,
+    expect: Expect,
+    echo: bool = False,
 ) -> Outcome:
-    name = f"{root.kernel.name} {name}"
+    """@command_in gives the command line of @machine, with its files in a scratch directory."""
     logs = console, output = log_file(f"{name}.console"), log_file(f"{name}.output")
-    root = root.copy()
-    root.add_bytes("/script", script.encode())
     with tempfile.TemporaryDirectory(prefix="kisolate-") as scratch, locked(console):
-        initrd, monitor, errors = (Path(scratch, file) for file in ("initrd", "qmp", "errors"))
-        initrd.write_bytes(root.archive())
-        command = [*command_line(machine, kvm, root.kernel.image, initrd), "-qmp", "stdio"]
+        monitor, errors = Path(scratch, "qmp"), Path(scratch, "errors")
+        command = [*command_in(Path(scratch)), "-qmp", "stdio"]
         # The script has its own port, so that kernel messages cannot split its lines.
         for port, log in enumerate(logs):
             log.write_bytes(b"")
@@ -139,6 +141,20 @@ def _boot(
             context = tuple(_read(errors).splitlines()[-10:])
             problems.insert(0, Problem(f"QEMU failed (status {qemu.returncode})", context))
     return Outcome(name, console_text, FINISHED.sub("", output_text), problems, logs)
+
+
+def _boot(
+    root: Initramfs, script: str, machine: Machine, expect: Expect, name: str, echo: bool, kvm: bool
+) -> Outcome:
+    root = root.copy()
+    root.add_bytes("/script", script.encode())
+
+    def command_in(scratch: Path) -> list[str]:
+        initrd = scratch / "initrd"
+        initrd.write_bytes(root.archive())
+        return command_line(machine, kvm, root.kernel.image, initrd)
+
+    return run_qemu(f"{root.kernel.name} {name}", command_in, machine, expect, echo)
 
 
 @functools.cache

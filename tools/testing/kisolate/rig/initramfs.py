@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from . import kbuild
 from .errors import RigError
-from .files import files_under, mirror
+from .files import files_under, mirror, write_if_changed
 from .kernel import Kernel
 from .locks import locked
 from .paths import GUEST, path_tag, tree_cache
@@ -99,6 +99,13 @@ class Initramfs:
                 shutil.copy(self.kernel.build_dir / name, directory)
             run(f"depmod {self.kernel.name}", ["depmod", "-b", root, release])
             self.add_tree("/", Path(root))
+
+    def export(self, guest_path: str, target: Path) -> None:
+        """Copy a file or a directory of the guest into another root, at @target."""
+        for path, (mode, data) in self._files.items():
+            if path.is_relative_to(guest_path.lstrip("/")):
+                write_if_changed(target / path, data)
+                (target / path).chmod(mode)
 
     def archive(self) -> bytes:
         directories = {parent for path in self._files for parent in path.parents[:-1]}

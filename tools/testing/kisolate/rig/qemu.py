@@ -104,8 +104,12 @@ def _firmware(scratch: Path) -> list[str]:
     ]
 
 
-def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list[str]:
-    """All but the serial ports. Disk, sound and firmware files are made beside @initrd."""
+def kernel_parameters(machine: Machine) -> str:
+    return f"{_BASE_CMDLINE} {machine.cmdline}".strip()
+
+
+def hardware(machine: Machine, kvm: bool, scratch: Path) -> list[str]:
+    """All but the serial ports and what to boot. Disk, sound and firmware files go to @scratch."""
     cpus = 1 if machine.icount else machine.cpus
     emulator = f"tcg,thread={'multi' if machine.parallel else 'single'},tb-size={_CODE_CACHE_MIB}"
     return [
@@ -115,14 +119,19 @@ def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list
         *("-cpu", machine.cpu, "-m", str(machine.memory_mib)),
         # Without ACPI the kernel reads the MP table, which lists one CPU a socket.
         *("-smp", f"{cpus},sockets={cpus}"),
-        *("-kernel", str(image), "-initrd", str(initrd)),
-        *("-append", f"{_BASE_CMDLINE} {machine.cmdline}".strip()),
         *(("-icount", "shift=0,sleep=off") if machine.icount else ()),
         # It translates only for the devices that come after it.
         *(_IOMMU if machine.iommu else ()),
         *(_EDU if machine.edu else ()),
-        *(_devices(machine, initrd.parent) if machine.devices else ()),
-        *(_sound_cards(initrd.parent) if machine.sound else ()),
-        *(_firmware(initrd.parent) if machine.ovmf else ()),
+        *(_devices(machine, scratch) if machine.devices else ()),
+        *(_sound_cards(scratch) if machine.sound else ()),
+        *(_firmware(scratch) if machine.ovmf else ()),
         *machine.qemu_arguments,
+    ]
+
+
+def command_line(machine: Machine, kvm: bool, image: Path, initrd: Path) -> list[str]:
+    return [
+        *hardware(machine, kvm, initrd.parent),
+        *("-kernel", str(image), "-initrd", str(initrd), "-append", kernel_parameters(machine)),
     ]
