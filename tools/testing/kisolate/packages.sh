@@ -36,7 +36,10 @@ packages_of()
 	lint) echo dpkg-dev git patch python3-venv shellcheck clang-format-19 llvm-19-tools ;;
 	suite) echo dmsetup ethtool ovmf rsync sparse stress-ng ;;
 	soak) echo bindfs fio iperf3 ;;
-	distro) echo linux-config-6.12 openssl ;;
+	distro)
+		echo linux-config-6.12 openssl pahole zstd cpio debhelper rpm debootstrap fdisk \
+			dosfstools mtools
+		;;
 	*) die "unknown package group $1" ;;
 	esac
 }

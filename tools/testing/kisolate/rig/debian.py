@@ -10,8 +10,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from . import kconfig, kernel_packages
-from .debian_config import debian_settings
+from . import kconfig, kernel_packages, xen
+from .boots import boots_for, load_boots
+from .debian_archive import debian_settings, download
 from .distro import Records, read_records
 from .errors import require
 from .files import write_if_changed
@@ -22,7 +23,7 @@ from .paths import SAMPLES, TESTING, cache_dir
 from .payload import add_workload
 from .process import Command, run
 from .qemu import Machine, escaped, hardware, kernel_parameters
-from .suite import Tally
+from .suite import Tally, run_boots
 from .toolchain import GCC
 from .verdict import Expect
 
@@ -84,17 +85,12 @@ def _base_system() -> Path:
     return tarball
 
 
-def _download(packages: Sequence[str], directory: Path) -> None:
-    directory.mkdir(parents=True, exist_ok=True)
-    run("download Debian's packages", ["apt-get", "download", *packages], cwd=directory)
-
-
 def _stage_stock(stage: Path) -> None:
     """Debian's own build of the source that ours is made from."""
     version = run("ask for the version", ["dpkg-query", "-Wf${Version}", "linux-config-6.12"])
     abi = f"{version.partition('-')[0]}+deb12"
     names = (f"image-{abi}-amd64", f"headers-{abi}-amd64", f"headers-{abi}-common", f"kbuild-{abi}")
-    _download([f"linux-{name}" for name in names], stage / "packages/kernel")
+    download([f"linux-{name}" for name in names], stage / "packages/kernel")
     write_if_changed(stage / "guest/features", b"")
 
 
@@ -126,7 +122,7 @@ def _boot(debs: Sequence[Path]) -> Records:
         shutil.copytree(_FILES, stage / "guest/debian")
         write_if_changed(stage / "guest/steps", "\n".join(steps).encode())
         write_if_changed(stage / "guest/cmdline", kernel_parameters(machine).encode())
-        _download(_DKMS_PACKAGES, stage / "packages/dkms")
+        download(_DKMS_PACKAGES, stage / "packages/dkms")
         if debs:
             _stage_hardened(debs, stage)
         else:
@@ -156,3 +152,5 @@ def shard(tally: Tally) -> None:
     tally.step(f"{KERNEL.name}: has Debian's core options", partial(require, lost))
     tally.step(f"{KERNEL.name}: binrpm-pkg", partial(kernel_packages.build_rpms, KERNEL))
     tally.step(f"{KERNEL.name}: bindeb-pkg, systemd and DKMS", _package_and_boot)
+    tally.step(f"{KERNEL.name}: boot under Xen", partial(xen.boot, KERNEL))
+    run_boots(tally, KERNEL, boots_for(KERNEL, load_boots(), slow=True))

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from . import kconfig
-from .debian_config import debian_settings
+from .debian_archive import debian_settings
 from .errors import require
 from .guest import run_guest
 from .initramfs import Initramfs

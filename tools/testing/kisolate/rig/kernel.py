@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import kbuild, kconfig
-from .debian_config import without_modules
+from .debian_archive import without_modules
 from .errors import RigError
 from .files import read_or_empty, remove_tree, write_if_changed
 from .paths import CONFIGS, building_disabled, tree_cache

@@ -4,7 +4,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from . import counts, coverage, distro, series
+from . import allmodconfig, counts, coverage, debian, distro, kernel_packages, series
 from .boots import boots_for, load_boots
 from .errors import RigError
 from .files import read_or_empty, write_if_changed
@@ -80,6 +80,12 @@ def _manual_counts(tally: Tally) -> None:
         tally.step(f"{kernel.name}: the manual's count of contracts", compare)
 
 
+def _headers_with_clang(tally: Tally) -> None:
+    kernel = Kernel("hardened", "minimal", CLANG)
+    if _build(tally, kernel):
+        tally.step(f"{kernel.name}: headers", partial(kernel_packages.build_against_headers, kernel))
+
+
 def shards() -> dict[str, Shard]:
     """Each builds one full kernel at most, to stay under an hour on two cores."""
     toolchain = selected_toolchain()
@@ -102,6 +108,9 @@ def shards() -> dict[str, Shard]:
         "soak-clang": partial(_soak, CLANG),
         "distro-stock": partial(distro.stock_shard, toolchain),
         "distro": partial(distro.hardened_shard, toolchain),
+        "debian": debian.shard,
+        "headers-clang": _headers_with_clang,
+        "allmodconfig": partial(allmodconfig.shard, toolchain),
         "series": partial(series.shard, toolchain),
     }
 

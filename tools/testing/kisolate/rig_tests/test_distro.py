@@ -2,7 +2,7 @@
 """What the distro shards accept of a configuration, and of a guest's records."""
 
 import pytest
-from rig import debian_config, distro
+from rig import debian_archive, distro
 from rig.errors import RigError
 
 FEATURES = "ret2usr cfi cfi-returns slab pic"
@@ -71,9 +71,9 @@ def test_modules_must_be_debians_and_enough():
 
 
 def test_missing_configuration_names_its_package(tmp_path, monkeypatch):
-    monkeypatch.setattr(debian_config, "DEBIAN_CONFIG", tmp_path / "absent")
+    monkeypatch.setattr(debian_archive, "DEBIAN_CONFIG", tmp_path / "absent")
     with pytest.raises(RigError, match="install linux-config"):
-        debian_config.debian_settings()
+        debian_archive.debian_settings()
 
 
 @pytest.mark.parametrize(("after", "count"), [(6, 0), (7, 0), (8, 1), (2, 1)])

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The configuration of Debian's own amd64 kernel."""
+"""What the tests take from Debian: its amd64 kernel's configuration, and packages as files."""
 
 import lzma
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import kconfig
 from .errors import RigError
+from .process import run
 
 DEBIAN_CONFIG = Path("/usr/src/linux-config-6.12/config.amd64_none_amd64.xz")
 
@@ -23,3 +25,8 @@ def debian_settings() -> kconfig.Settings:
 def without_modules() -> kconfig.Settings:
     """All that Debian builds in, and none of its 4,000 modules."""
     return {name: "n" if value == "m" else value for name, value in debian_settings().items()}
+
+
+def download(packages: Sequence[str], directory: Path) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    run("download Debian's packages", ["apt-get", "download", *packages], cwd=directory)
