@@ -15,7 +15,9 @@ from .process import build_environment, duration, run, say
 from .source import origin, prepare_source, source_dir
 from .toolchain import CLANG, GCC, TOOLCHAINS, Toolchain, selected_toolchain
 
-_NAME = re.compile(r"(stock|hardened|disabled)-(full|minimal|debian)(?:-(gcc|clang))?((?:\+[\w-]+)*)")
+_NAME = re.compile(
+    r"(stock|hardened|disabled)-(full|minimal|debian)(?:-(gcc|clang))?((?:\+[\w-]+)*)"
+)
 _FRAGMENTS = {"minimal": ("minimal",), "full": ("minimal", "full"), "debian": ("debian",)}
 
 

@@ -49,9 +49,7 @@ def build_rpms(kernel: Kernel) -> None:
     remove_tree(directory)
     # Kbuild takes CC="ccache gcc" for a cross compiler, and would leave kernel-devel out.
     _make(kernel, "binrpm-pkg", "rpm-no-devel=", "RPMOPTS=--define='_binary_payload w1.gzdio'")
-    packages = {
-        name.name.rsplit("-", 2)[0]: directory / name for name in files_under(directory)
-    }
+    packages = {name.name.rsplit("-", 2)[0]: directory / name for name in files_under(directory)}
     if not {"kernel", "kernel-devel"} <= set(packages):
         raise RigError(f"binrpm-pkg made only {', '.join(packages)}")
     if "/e1000.ko" not in run("list the image", ["rpm", "-qlp", packages["kernel"]]):

@@ -83,7 +83,9 @@ def _manual_counts(tally: Tally) -> None:
 def _headers_with_clang(tally: Tally) -> None:
     kernel = Kernel("hardened", "minimal", CLANG)
     if _build(tally, kernel):
-        tally.step(f"{kernel.name}: headers", partial(kernel_packages.build_against_headers, kernel))
+        tally.step(
+            f"{kernel.name}: headers", partial(kernel_packages.build_against_headers, kernel)
+        )
 
 
 def shards() -> dict[str, Shard]:

@@ -21,7 +21,9 @@ _MACHINE = Machine(
     timeout=1800,
 )
 _XEN_PARAMETERS = "console=com1 dom0_mem=1536M loglvl=error no_timer_check"
-_STEPS = "is_paravirtualized load_drivers 'send_traffic tcp' use_disk reload_far_module claims_no_more"
+_STEPS = (
+    "is_paravirtualized load_drivers 'send_traffic tcp' use_disk reload_far_module claims_no_more"
+)
 _SCRIPT = f"set -e; /guest/xen.sh {_STEPS}; cd /kselftest; ./cfi_test -f wild; ./caps_test -f caps"
 _TESTS = 6 + 2 + 40
 
