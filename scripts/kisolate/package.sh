@@ -47,15 +47,9 @@ compiler_choice() {
 }
 
 add_headers() {
-	# The contracts, which are compiled into a confined module.
-	if [ "$(setting KISOLATE_CAPS)" = y ]; then
-		(cd "$srctree" && find security/kisolate/caps security/kisolate/core \
-			security/kisolate/labels -name '*.h') |
-			tar -c -f - -C "$srctree" -T - | tar -x -f - -C "$1"
-	fi
-	# Makefile.pic counts this among the sources of its tool.
-	install -D -m 644 "$srctree/security/kisolate/pic/sections.h" \
-		"$1/security/kisolate/pic/sections.h"
+	# The contracts are compiled into a confined module, and the tools include a few more.
+	(cd "$srctree" && find security/kisolate -name '*.h') |
+		tar -c -f - -C "$srctree" -T - | tar -x -f - -C "$1"
 
 	if [ "$(setting KISOLATE_PLUGIN)" = y ]; then
 		compiler_choice >"$1/Makefile"

@@ -39,7 +39,7 @@ def package(tmp_path):
     (tmp_path / "headers").mkdir()
     (tmp_path / "headers/inner.mk").write_text("all: ; @echo '$(CC)|$(LD)'\n")
 
-    def call(compiler, *arguments, options=("PLUGIN", "CAPS"), **overrides):
+    def call(compiler, *arguments, options=("PLUGIN",), **overrides):
         version = succeeded(attempt([compiler, "--version"])).splitlines()[0]
         lines = [f"CC_VERSION_TEXT={version}", *(f"KISOLATE_{name}=y" for name in options)]
         lines += ["CC_IS_CLANG=y"] if compiler == CLANG else []
@@ -73,14 +73,12 @@ def test_the_right_compiler_and_an_exact_name_stay(package, tmp_path):
     assert "gcc" in tools_chosen(tmp_path, "CC=clang")[0]
 
 
-def test_each_option_brings_only_its_own(package, tmp_path):
+def test_without_a_plugin_any_compiler_will_do(package, tmp_path):
     contracts = tmp_path / "headers/security/kisolate/caps/contracts/all.h"
     package("gcc", "headers", "headers", options=())
-    assert not contracts.exists() and not (tmp_path / "headers/Makefile").exists()
+    assert contracts.exists() and not (tmp_path / "headers/Makefile").exists()
     assert package("gcc", "deb-depends", options=()) == "kisolate:Depends=libelf1, make\n"
     assert package("gcc", "rpm-requires", options=()) == ""
-    package("gcc", "headers", "headers")
-    assert contracts.exists()
 
 
 @pytest.mark.parametrize(
