@@ -15,8 +15,8 @@ useradd -m builder
 echo MODULES=list >/etc/initramfs-tools/conf.d/modules
 printf '%s\n' nvme ext4 crc32c_generic >>/etc/initramfs-tools/modules
 
-# apt refuses the headers if their compiler is missing.
-DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-download --no-install-recommends \
+# apt fails if the headers cannot have their compiler.
+DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends \
 	/packages/kernel/*.deb
 release=$(ls /lib/modules)
 

@@ -70,6 +70,7 @@ use_root_disk()
 drivers_work()
 {
 	while_moving nvme use_root_disk
+	wait_until test -e /sys/class/net/eth1
 	connect_cards
 	while_moving e1000 send_traffic tcp
 }
