@@ -30,12 +30,16 @@ else
 fi
 
 cat >/etc/systemd/system/kisolate-test.service <<-'EOF'
+	[Unit]
+	SuccessAction=reboot
+	FailureAction=reboot
+
 	[Service]
+	Environment=DEBIAN_FRONTEND=noninteractive
 	ExecStart=/guest/debian/steps.sh
 	ExecStopPost=sh -c 'echo "kisolate-guest: finished, status $$EXIT_STATUS"; stty -F /dev/ttyS1 115200'
 	StandardOutput=file:/dev/ttyS1
-	SuccessAction=reboot
-	FailureAction=reboot
+	IgnoreSIGPIPE=no
 
 	[Install]
 	WantedBy=multi-user.target

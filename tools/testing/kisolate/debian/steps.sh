@@ -8,6 +8,8 @@
 . /guest/confinement.sh
 
 EVERY_MODULE_HAS="ret2usr cfi cfi-returns slab pic rerand rerand-stack rerand-retaddr"
+# Its assembly has a table of labels.
+CANNOT_MOVE=crc32c_intel
 EXTERNAL_MODULE_TAINT=4096
 BUILD=/lib/modules/$(uname -r)/build
 
@@ -147,10 +149,13 @@ all_is_protected()
 {
 	local module feature
 
-	kisolate-status
+	kisolate-status | tee /tmp/status
+	grep -A4 "^  $CANNOT_MOVE\$" /tmp/status | grep -q 'off: rerand (it has a pointer to a label' ||
+		fail "the status does not say why $CANNOT_MOVE stays"
 	! grep -v ' on$' $KISOLATE/features || fail "a mechanism is off"
 	while read -r module _; do
 		for feature in $EVERY_MODULE_HAS; do
+			case $module/$feature in $CANNOT_MOVE/rerand*) continue ;; esac
 			grep -qx "$feature" "$KISOLATE/domains/$module/features" ||
 				fail "$module lacks $feature"
 		done
@@ -164,7 +169,8 @@ all_is_protected()
 log_is_clean()
 {
 	[ "$(cat /proc/sys/kernel/tainted)" = $EXTERNAL_MODULE_TAINT ] || fail "the kernel is tainted"
-	! dmesg --level=emerg,alert,crit,err,warn | grep kisolate || fail "kisolate complained"
+	! dmesg --kernel --level=emerg,alert,crit,err,warn | grep kisolate ||
+		fail "kisolate complained"
 	systemctl is-system-running
 	no_violation
 }
