@@ -3,11 +3,12 @@
 # Builds the plugins for the kernel's compiler, and the tools that work on modules.
 
 hostprogs-always-$(CONFIG_KISOLATE_CAPS) += gates
-gates-objs := caps/bind.o caps/gates.o caps/index.o caps/plan.o caps/survey.o elf/object.o
+gates-objs := caps/bind.o caps/gates.o caps/index.o caps/plan.o caps/survey.o \
+	      elf/map.o elf/object.o elf/tables.o
 
 hostprogs-always-$(CONFIG_KISOLATE_PIC) += far-text
-far-text-objs := elf/object.o pic/check.o pic/main.o pic/names.o pic/private.o pic/rewrite.o \
-		 pic/statements.o
+far-text-objs := elf/map.o elf/object.o elf/tables.o pic/check.o pic/main.o pic/names.o \
+		 pic/private.o pic/rewrite.o pic/statements.o
 
 clean-files += *.so
 

@@ -6,7 +6,6 @@
  * checkpatch: ignore CAMELCASE (the types of <elf.h>)
  */
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,49 +16,53 @@ static const char body_prefix[] = "__kisolate_body_";
 struct binding {
 	const struct survey *survey;
 	const struct object *gated;
+	/* The number of each section's symbol, or 0. */
+	unsigned int *section_symbols;
 };
 
-static Elf64_Sym *required(const struct object *gated, const char *name)
+static const Elf64_Sym *required(const struct object *gated, const char *name)
 {
-	Elf64_Sym *symbol = find_symbol(gated, name);
+	const Elf64_Sym *symbol = find_symbol(gated, name);
 
-	if (!symbol) {
-		complain(gated, "%s is missing", name);
-		exit(1);
-	}
+	if (!symbol || !is_defined(gated, symbol))
+		refuse(gated, "%s is missing", name);
 	return symbol;
 }
 
-static Elf64_Sym *section_symbol(const struct object *gated, unsigned int section)
+static unsigned int *find_section_symbols(const struct object *gated)
 {
+	unsigned int *numbers = allocate(gated->nr_sections, sizeof(*numbers));
+
 	for (unsigned int i = 1; i < gated->nr_symbols; i++) {
-		if (ELF64_ST_TYPE(gated->symbols[i].st_info) == STT_SECTION &&
-		    gated->symbols[i].st_shndx == section)
-			return &gated->symbols[i];
+		const Elf64_Sym *symbol = &gated->symbols[i];
+
+		if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION && !numbers[symbol->st_shndx])
+			numbers[symbol->st_shndx] = i;
 	}
-	complain(gated, "%s has no symbol", section_name(gated, section));
-	exit(1);
+	return numbers;
 }
 
 /* By its section's symbol, as assemblers do, since a function's own may come to mean its gate. */
-static void point_at(const struct object *gated, const struct reference *reference,
-		     unsigned int section, long offset)
+static void point_at(const struct binding *binding, const struct reference *reference,
+		     unsigned int section, Elf64_Addr offset)
 {
 	Elf64_Rela *rela = reference->rela;
 	unsigned int type = ELF64_R_TYPE(rela->r_info);
 
+	if (!binding->section_symbols[section])
+		refuse(binding->gated, "%s has no symbol", section_name(binding->gated, section));
 	if (type == R_X86_64_PLT32)
 		type = R_X86_64_PC32;
-	rela->r_info = ELF64_R_INFO(section_symbol(gated, section) - gated->symbols, type);
+	rela->r_info = ELF64_R_INFO(binding->section_symbols[section], type);
 	rela->r_addend += offset - reference->offset;
 }
 
-static void point_at_function(const struct object *gated, const struct reference *reference,
+static void point_at_function(const struct binding *binding, const struct reference *reference,
 			      const char *name)
 {
-	const Elf64_Sym *function = required(gated, name);
+	const Elf64_Sym *function = required(binding->gated, name);
 
-	point_at(gated, reference, function->st_shndx, function->st_value);
+	point_at(binding, reference, function->st_shndx, function->st_value);
 }
 
 static bool is_modules_own(const struct binding *binding, const struct reference *reference)
@@ -72,11 +75,11 @@ static bool is_modules_own(const struct binding *binding, const struct reference
 }
 
 static const struct callback *gated_callback(const struct binding *binding,
-					     const Elf64_Sym *symbol, long offset)
+					     const Elf64_Sym *symbol, Elf64_Addr offset)
 {
 	const struct callback *callback;
 
-	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= binding->gated->nr_sections)
+	if (!is_defined(binding->gated, symbol))
 		return NULL;
 	callback = callback_at(binding->survey, section_name(binding->gated, symbol->st_shndx),
 			       symbol->st_value + offset);
@@ -84,28 +87,46 @@ static const struct callback *gated_callback(const struct binding *binding,
 }
 
 static void bind_body(const struct binding *binding, const struct reference *reference,
-		      unsigned int number)
+		      const char *name)
 {
+	const char *digits = name + strlen(body_prefix), *section_of_body;
 	const struct survey *survey = binding->survey;
-	const Elf64_Sym *function = survey->callbacks[number].function;
-	const char *section = section_name(survey->module, function->st_shndx);
+	const Elf64_Sym *function;
+	unsigned long number;
+	unsigned int section;
+	char *end;
 
-	point_at(binding->gated, reference, find_section(binding->gated, section),
-		 function->st_value);
+	number = strtoul(digits, &end, 10);
+	if (end == digits || *end || number >= survey->nr_callbacks)
+		refuse(binding->gated, "%s stands for no callback of %s", name,
+		       survey->module->path);
+
+	function = survey->callbacks[number].function;
+	section_of_body = section_name(survey->module, function->st_shndx);
+	section = find_section(binding->gated, section_of_body);
+	if (!section)
+		refuse(binding->gated, "the section %s is missing", section_of_body);
+	point_at(binding, reference, section, function->st_value);
 }
 
 static void bind_call_out(const struct binding *binding, const struct reference *reference,
 			  const char *name)
 {
 	const struct survey *survey = binding->survey;
+	const Elf64_Sym *symbol = find_symbol(survey->module, name);
 	const struct import *import =
-		&survey->imports[required(survey->module, name) - survey->module->symbols];
-	char gate[256];
+		symbol ? &survey->imports[symbol - survey->module->symbols] : NULL;
+	char *gate;
 
+	if (!import || !import->contract)
+		refuse(binding->gated, "it calls %s, which is no import of %s", name,
+		       survey->module->path);
 	if (!has_gate(import))
 		return;
-	snprintf(gate, sizeof(gate), "%s%s", gate_prefix(import), name);
-	point_at_function(binding->gated, reference, gate);
+
+	gate = prefixed(gate_prefix(import), name);
+	point_at_function(binding, reference, gate);
+	free(gate);
 }
 
 /* Modpost wants an export to name its symbol. bind_gates() removes those that it drops. */
@@ -113,9 +134,13 @@ static void bind_export(const struct binding *binding, const struct reference *r
 			const struct callback *callback)
 {
 	const struct object *gated = binding->gated;
+	const char *name = symbol_name(gated, reference->symbol);
 	const Elf64_Sym *gate;
 
-	if (use_contract(binding->survey, "U", symbol_name(gated, reference->symbol))) {
+	if (ELF64_R_TYPE(reference->rela->r_info) != R_X86_64_64)
+		refuse(gated, "the export of %s is no 64-bit address", name);
+
+	if (use_contract(binding->survey->contracts, CONTRACT_UNEXPORT, name)) {
 		reference->rela->r_info = 0;
 	} else if (callback) {
 		gate = required(gated, gate_name(binding->survey, callback));
@@ -126,11 +151,15 @@ static void bind_export(const struct binding *binding, const struct reference *r
 static void remove_dropped_exports(const struct object *gated)
 {
 	const unsigned int table = find_section(gated, ".rela.export_symbol");
-	Elf64_Rela *relas = (void *)section_bytes(gated, table);
+	Elf64_Rela *relas;
 	size_t kept = 0;
 
 	if (!table)
 		return;
+	if (gated->sections[table].sh_type != SHT_RELA)
+		refuse(gated, "%s holds no relocations", section_name(gated, table));
+
+	relas = (void *)section_bytes(gated, table);
 	for (size_t i = 0; i < gated->sections[table].sh_size / sizeof(*relas); i++) {
 		if (relas[i].r_info)
 			relas[kept++] = relas[i];
@@ -148,15 +177,16 @@ static void bind_reference(const struct reference *reference, void *context)
 
 	if (!is_modules_own(binding, reference)) {
 		if (!strncmp(name, body_prefix, strlen(body_prefix)))
-			bind_body(binding, reference, atoi(name + strlen(body_prefix)));
+			bind_body(binding, reference, name);
 	} else if (is_export(gated, reference)) {
 		bind_export(binding, reference, callback);
 	} else if (symbol->st_shndx == SHN_UNDEF && reference->is_branch) {
 		bind_call_out(binding, reference, name);
 	} else if (callback && takes_address(gated, reference)) {
-		point_at_function(gated, reference, gate_name(binding->survey, callback));
+		point_at_function(binding, reference, gate_name(binding->survey, callback));
 	} else if (callback) {
-		point_at(gated, reference, symbol->st_shndx, symbol->st_value + reference->offset);
+		point_at(binding, reference, symbol->st_shndx,
+			 symbol->st_value + reference->offset);
 	}
 }
 
@@ -181,7 +211,7 @@ static void bind_entry_point(const struct binding *binding, const char *name)
 
 void bind_gates(const struct survey *survey, const struct object *gated)
 {
-	struct binding binding = { survey, gated };
+	struct binding binding = { survey, gated, find_section_symbols(gated) };
 
 	for_each_reference(gated, bind_reference, &binding);
 	remove_dropped_exports(gated);

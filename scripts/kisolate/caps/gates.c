@@ -2,40 +2,38 @@
 /* The post-link step of a confined module. Makefile.confine runs its commands. */
 
 #include <err.h>
-#include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../../../include/kisolate/stores.h"
 #include "gates.h"
 
+#define MAX_LIST_MIB 1
+
 static void check_input(const char *path)
 {
 	const struct object input = open_object(path, false);
+	const bool is_checked = find_section(&input, KISOLATE_CHECKED_SECTION);
 
-	if (find_section(&input, KISOLATE_CHECKED_SECTION))
-		return;
-
-	for (unsigned int i = 1; i < input.nr_sections; i++) {
+	for (unsigned int i = 1; i < input.nr_sections && !is_checked; i++) {
 		if (input.sections[i].sh_flags & SHF_EXECINSTR && input.sections[i].sh_size)
 			complain(&input,
 				 "nothing checks the stores in %s: a confined module cannot have assembly files or prebuilt code",
 				 section_name(&input, i));
 	}
+	close_object(&input);
 }
 
 static void check_inputs(const char *list_path)
 {
-	FILE *list = fopen(list_path, "r");
-	char path[PATH_MAX];
+	char *list = read_text(list_path, MAX_LIST_MIB, "list of objects");
+	const char *path = strtok(list, "\r\n");
 
-	if (!list)
-		err(1, "%s", list_path);
-	while (fgets(path, sizeof(path), list)) {
-		path[strcspn(path, "\n")] = '\0';
+	if (!path)
+		errx(1, "%s: it lists no objects", list_path);
+	for (; path; path = strtok(NULL, "\r\n"))
 		check_input(path);
-	}
-	fclose(list);
+	free(list);
 }
 
 static void survey_and_run(const char *command, const char *module_path, const char *index_path,
@@ -43,7 +41,8 @@ static void survey_and_run(const char *command, const char *module_path, const c
 {
 	const struct object module = open_object(module_path, false);
 	const struct object index = open_object(index_path, false);
-	const struct survey survey = survey_module(&module, read_index(&index));
+	const struct contracts contracts = read_index(&index);
+	const struct survey survey = survey_module(&module, &contracts);
 	struct object gated;
 
 	if (complained)
@@ -73,5 +72,5 @@ int main(int argc, char **argv)
 		errx(2,
 		     "usage: inputs MODULE [LIST] | plan|names MODULE INDEX | bind MODULE INDEX GATED");
 
-	return complained || fflush(stdout);
+	return finish();
 }

@@ -34,7 +34,22 @@ struct contract {
 	struct contract *next;
 };
 
-struct contract *read_index(const struct object *index);
+struct contracts {
+	/* The last in the index comes first. */
+	struct contract *list;
+	void *by_name, *by_tag;
+};
+
+struct contracts read_index(const struct object *index);
+
+/*
+ * These return a contract and mark it as used, or return NULL. By name, CONTRACT_IMPORT
+ * stands for each kind that an import can have.
+ */
+struct contract *use_contract(const struct contracts *contracts, enum contract_kind kind,
+			      const char *name);
+struct contract *use_prototype(const struct contracts *contracts, enum contract_kind kind,
+			       unsigned int tag);
 
 struct import {
 	const struct contract *contract;
@@ -55,24 +70,23 @@ struct callback {
 
 struct survey {
 	const struct object *module;
-	struct contract *contracts;
+	const struct contracts *contracts;
 	/* By symbol number. */
 	struct import *imports;
 	struct callback *callbacks;
 	unsigned int nr_callbacks;
+	/* By place: the functions with a tag, and the callbacks. By tag: the indirect calls. */
+	void *tagged, *callbacks_by_place, *calls;
 };
 
 /* Complains of each import and callback that has no contract. */
-struct survey survey_module(const struct object *module, struct contract *contracts);
-
-/* The contract of that name whose kind is one of the letters in @kinds, or NULL. */
-struct contract *use_contract(const struct survey *survey, const char *kinds, const char *name);
+struct survey survey_module(const struct object *module, const struct contracts *contracts);
 
 /* Whether a reference is an export. If so, the side file may have dropped it. */
 bool is_export(const struct object *object, const struct reference *reference);
 
 /* The callback whose entry is at @offset in the section of that name, or NULL. */
-struct callback *callback_at(const struct survey *survey, const char *section, long offset);
+struct callback *callback_at(const struct survey *survey, const char *section, Elf64_Addr offset);
 
 /* Whether a reference to a function's entry takes its address for calling it. */
 bool takes_address(const struct object *object, const struct reference *reference);

@@ -18,7 +18,7 @@ const char *gate_name(const struct survey *survey, const struct callback *callba
 	snprintf(name, sizeof(name), "kisolate_gate_%.200s_%td",
 		 symbol_name(survey->module, callback->function), callback - survey->callbacks);
 	for (char *letter = name; *letter; letter++) {
-		if (!isalnum(*letter))
+		if (!isalnum((unsigned char)*letter))
 			*letter = '_';
 	}
 	return name;
@@ -114,13 +114,13 @@ static void print_call_outs(const struct survey *survey)
 {
 	const struct contract *contract;
 
-	for (contract = survey->contracts; contract; contract = contract->next) {
+	for (contract = survey->contracts->list; contract; contract = contract->next) {
 		if (contract->kind == CONTRACT_CALL_OUT && contract->is_used)
 			printf("IMPORT_GATE(kisolate_%s);\n", contract->name);
 	}
 
 	puts("TABLE(kisolate_call_outs,");
-	for (contract = survey->contracts; contract; contract = contract->next) {
+	for (contract = survey->contracts->list; contract; contract = contract->next) {
 		if (contract->kind == CONTRACT_CALL_OUT && contract->is_used)
 			printf("\tROW(\"kisolate_%s\")\n", contract->name);
 	}
@@ -134,7 +134,7 @@ void print_plan(const struct survey *survey)
 	print_callable(survey);
 	print_routes(survey);
 	print_call_outs(survey);
-	for (const struct contract *used = survey->contracts; used; used = used->next) {
+	for (const struct contract *used = survey->contracts->list; used; used = used->next) {
 		if (used->is_used)
 			printf("USES(\"%c%s\");\n", used->kind, used->name);
 	}

@@ -5,7 +5,7 @@
  * checkpatch: ignore CAMELCASE (the types of <elf.h>)
  */
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../../../include/kisolate/guards.h"
@@ -30,94 +30,62 @@ bool is_export(const struct object *object, const struct reference *reference)
 	return !strcmp(section_name(object, reference->section), ".export_symbol");
 }
 
-struct contract *use_contract(const struct survey *survey, const char *kinds, const char *name)
+struct callback *callback_at(const struct survey *survey, const char *section, Elf64_Addr offset)
 {
-	for (struct contract *contract = survey->contracts; contract; contract = contract->next) {
-		if (strchr(kinds, contract->kind) && !strcmp(contract->name, name)) {
-			contract->is_used = true;
-			return contract;
-		}
-	}
-	return NULL;
-}
-
-static const struct contract *use_prototype(const struct survey *survey, enum contract_kind kind,
-					    unsigned int tag)
-{
-	for (struct contract *contract = survey->contracts; contract; contract = contract->next) {
-		if (contract->kind == kind && contract->tag == tag) {
-			contract->is_used = true;
-			return contract;
-		}
-	}
-	return NULL;
-}
-
-static bool is_defined(const struct object *object, const Elf64_Sym *symbol)
-{
-	return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < object->nr_sections;
-}
-
-struct callback *callback_at(const struct survey *survey, const char *section, long offset)
-{
-	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
-		const Elf64_Sym *function = survey->callbacks[i].function;
-
-		if ((long)function->st_value == offset &&
-		    !strcmp(section_name(survey->module, function->st_shndx), section))
-			return &survey->callbacks[i];
-	}
-	return NULL;
+	return map_find(&survey->callbacks_by_place, KEY(section, 0, offset));
 }
 
 /* Code with no tag cannot be called through a pointer. */
-static const Elf64_Sym *tagged_function_at(const struct object *module, unsigned int section,
-					   long offset)
-{
-	if (!(module->sections[section].sh_flags & SHF_EXECINSTR))
-		return NULL;
-
-	for (unsigned int i = 1; i < module->nr_symbols; i++) {
-		const Elf64_Sym *symbol = &module->symbols[i];
-
-		if (symbol->st_shndx == section && (long)symbol->st_value == offset &&
-		    ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && function_tag(module, symbol))
-			return symbol;
-	}
-	return NULL;
-}
-
-static struct callback *note_callback(struct survey *survey, const Elf64_Sym *symbol, long offset)
+static void find_tagged_functions(struct survey *survey)
 {
 	const struct object *module = survey->module;
+
+	for (unsigned int i = 1; i < module->nr_symbols; i++) {
+		Elf64_Sym *symbol = &module->symbols[i];
+
+		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && function_tag(module, symbol) &&
+		    module->sections[symbol->st_shndx].sh_flags & SHF_EXECINSTR)
+			map_add(&survey->tagged, KEY(NULL, symbol->st_shndx, symbol->st_value),
+				symbol);
+	}
+}
+
+static struct callback *note_callback(struct survey *survey, const Elf64_Sym *symbol,
+				      Elf64_Addr offset)
+{
+	const char *section = section_name(survey->module, symbol->st_shndx);
+	struct callback *callback, *next = &survey->callbacks[survey->nr_callbacks];
 	const Elf64_Sym *function;
-	struct callback *callback;
 
 	offset += symbol->st_value;
-	function = tagged_function_at(module, symbol->st_shndx, offset);
+	function = map_find(&survey->tagged, KEY(NULL, symbol->st_shndx, offset));
 	if (!function)
 		return NULL;
 
-	callback = callback_at(survey, section_name(module, symbol->st_shndx), offset);
-	if (!callback) {
-		callback = &survey->callbacks[survey->nr_callbacks++];
+	callback = map_add(&survey->callbacks_by_place, KEY(section, 0, offset), next);
+	if (callback == next) {
 		callback->function = function;
+		survey->nr_callbacks++;
 	}
 	return callback;
 }
 
 static void note_export(struct survey *survey, const struct reference *export)
 {
+	const struct object *module = survey->module;
 	struct callback *callback;
 
-	if (use_contract(survey, "U", symbol_name(survey->module, export->symbol)))
+	if (use_contract(survey->contracts, CONTRACT_UNEXPORT, symbol_name(module, export->symbol)))
 		return;
 
 	callback = note_callback(survey, export->symbol, export->offset);
-	if (callback) {
-		callback->function = export->symbol;
-		callback->is_exported = true;
-	}
+	if (!callback)
+		return;
+	if (export->offset)
+		refuse(module, "the export of %s does not name it (is it static?)",
+		       symbol_name(module, callback->function));
+	callback->function = export->symbol;
+	callback->is_exported = true;
 }
 
 static void note_reference(const struct reference *reference, void *context)
@@ -126,10 +94,14 @@ static void note_reference(const struct reference *reference, void *context)
 	const struct object *module = survey->module;
 	struct import *import = &survey->imports[reference->symbol - module->symbols];
 
-	if (reference->symbol->st_shndx == SHN_UNDEF) {
+	if (reference->symbol->st_shndx == SHN_UNDEF && reference->symbol != module->symbols) {
 		import->is_called |= reference->is_branch;
 		import->is_taken |= !reference->is_branch;
-	} else if (is_defined(module, reference->symbol) && takes_address(module, reference)) {
+	} else if (!is_defined(module, reference->symbol)) {
+		if (reference->is_branch)
+			complain(module, "%s calls a fixed address, which can have no contract",
+				 section_name(module, reference->section));
+	} else if (takes_address(module, reference)) {
 		if (is_export(module, reference))
 			note_export(survey, reference);
 		else
@@ -139,29 +111,31 @@ static void note_reference(const struct reference *reference, void *context)
 
 static void note_indirect_call(const struct reference *trap, void *context)
 {
-	const struct survey *survey = context;
+	struct survey *survey = context;
 	const struct object *module = survey->module;
+	const unsigned char *check;
 	unsigned int negated_tag;
 
 	if (strcmp(section_name(module, trap->section), ".kcfi_traps"))
 		return;
 
-	memcpy(&negated_tag, section_bytes(module, trap->symbol->st_shndx) +
-	       trap->symbol->st_value + trap->offset - TRAP_TO_TAG, sizeof(negated_tag));
-	use_prototype(survey, CONTRACT_CALL_OUT, -negated_tag);
-	for (unsigned int i = 0; i < survey->nr_callbacks; i++) {
-		if (function_tag(module, survey->callbacks[i].function) == -negated_tag)
-			survey->callbacks[i].is_called_inside = true;
-	}
+	check = bytes_at(module, trap->symbol->st_shndx,
+			 trap->symbol->st_value + trap->offset - TRAP_TO_TAG, TRAP_TO_TAG);
+	if (!check)
+		refuse(module, ".kcfi_traps lists a place that has no check of a call before it");
+
+	memcpy(&negated_tag, check, sizeof(negated_tag));
+	use_prototype(survey->contracts, CONTRACT_CALL_OUT, -negated_tag);
+	map_add(&survey->calls, KEY(NULL, -negated_tag), trap->rela);
 }
 
 static void match_import(const struct survey *survey, const char *name, struct import *import)
 {
-	const struct contract *contract = use_contract(survey, "IDHSV", name);
+	const struct contract *contract = use_contract(survey->contracts, CONTRACT_IMPORT, name);
 	const struct object *module = survey->module;
 
 	import->contract = contract;
-	import->is_refined = use_contract(survey, "R", name);
+	import->is_refined = use_contract(survey->contracts, CONTRACT_REFINED, name);
 	if (!contract)
 		complain(module, "the import %s has no contract", name);
 	else if (contract->kind == CONTRACT_DATA && import->is_called)
@@ -176,10 +150,11 @@ static void match_callback(const struct survey *survey, struct callback *callbac
 	const struct object *module = survey->module;
 	const char *name = symbol_name(module, callback->function);
 	const unsigned int tag = function_tag(module, callback->function);
-	char entry[256];
+	char *entry = prefixed("entry_", name);
 
-	snprintf(entry, sizeof(entry), "entry_%s", name);
-	callback->contract = use_contract(survey, "E", entry);
+	callback->is_called_inside = map_find(&survey->calls, KEY(NULL, tag));
+	callback->contract = use_contract(survey->contracts, CONTRACT_ENTRY, entry);
+	free(entry);
 	if (callback->contract) {
 		if (callback->contract->tag != tag)
 			complain(module, "the ENTRY() of %s does not match its prototype", name);
@@ -193,14 +168,14 @@ static void match_callback(const struct survey *survey, struct callback *callbac
 	}
 
 	/* If the kernel knows the prototype, the function keeps its gate. */
-	callback->contract = use_prototype(survey, CONTRACT_CALLBACK, tag);
-	if (!callback->contract && !use_contract(survey, "P", name))
+	callback->contract = use_prototype(survey->contracts, CONTRACT_CALLBACK, tag);
+	if (!callback->contract && !use_contract(survey->contracts, CONTRACT_PRIVATE, name))
 		complain(module,
 			 "the callback %s has no contract for its prototype; if only the module calls it, list it with PRIVATE()",
 			 name);
 }
 
-struct survey survey_module(const struct object *module, struct contract *contracts)
+struct survey survey_module(const struct object *module, const struct contracts *contracts)
 {
 	struct survey survey = {
 		.module = module,
@@ -209,6 +184,7 @@ struct survey survey_module(const struct object *module, struct contract *contra
 		.callbacks = allocate(module->nr_symbols, sizeof(*survey.callbacks)),
 	};
 
+	find_tagged_functions(&survey);
 	for_each_reference(module, note_reference, &survey);
 	for (size_t i = 0; i < sizeof(entry_points) / sizeof(*entry_points); i++) {
 		const Elf64_Sym *symbol = find_symbol(module, entry_points[i]);

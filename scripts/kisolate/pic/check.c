@@ -13,12 +13,17 @@
 #include "../../../security/kisolate/pic/sections.h"
 #include "pic.h"
 
+/* Symbols, by address. */
+struct places {
+	const Elf64_Sym **symbols;
+	size_t count;
+};
+
 struct module {
 	struct object object;
 	enum kisolate_section_role *roles;
-	/* The named symbols in its text, by address. */
-	const Elf64_Sym **names;
-	size_t nr_names;
+	/* The named symbols in its text, and the functions among them. */
+	struct places names, functions;
 };
 
 static enum kisolate_section_role role_of(const struct module *module, unsigned int section)
@@ -53,29 +58,27 @@ static int compare_symbols(const void *left, const void *right)
 }
 
 /* Returns the last symbol that does not lie behind a place in the text, or NULL. */
-static const Elf64_Sym *symbol_before(const struct module *module, unsigned int section,
-				      size_t offset, bool functions_only)
+static const Elf64_Sym *symbol_before(const struct places *places, unsigned int section,
+				      size_t offset)
 {
-	size_t low = 0, high = module->nr_names;
+	size_t low = 0, high = places->count;
 
 	while (low < high) {
 		const size_t middle = (low + high) / 2;
 
-		if (compare_places(module->names[middle], section, offset) > 0)
+		if (compare_places(places->symbols[middle], section, offset) > 0)
 			high = middle;
 		else
 			low = middle + 1;
 	}
-	while (low-- && module->names[low]->st_shndx == section) {
-		if (!functions_only || is_function(module->names[low]))
-			return module->names[low];
-	}
-	return NULL;
+	if (!low || places->symbols[low - 1]->st_shndx != section)
+		return NULL;
+	return places->symbols[low - 1];
 }
 
 static const char *name_at(const struct module *module, unsigned int section, size_t offset)
 {
-	const Elf64_Sym *symbol = symbol_before(module, section, offset, false);
+	const Elf64_Sym *symbol = symbol_before(&module->names, section, offset);
 
 	if (symbol)
 		return symbol_name(&module->object, symbol);
@@ -121,7 +124,7 @@ static const char *pointer_problem(const struct module *module, const struct ref
 {
 	const unsigned int section = reference->symbol->st_shndx;
 	const size_t offset = reference->symbol->st_value + reference->offset;
-	const Elf64_Sym *function = symbol_before(module, section, offset, true);
+	const Elf64_Sym *function = symbol_before(&module->functions, section, offset);
 
 	if (!function || offset - function->st_value >= (function->st_size ?: 1))
 		return "by its address, but that is text and in no function (move data to .rodata)";
@@ -179,6 +182,23 @@ static void check_reference(const struct reference *reference, void *context)
 			 target_name(module, reference), problem);
 }
 
+static struct places find_places(const struct module *module, bool functions_only)
+{
+	const struct object *object = &module->object;
+	struct places places = { allocate(object->nr_symbols, sizeof(*places.symbols)) };
+
+	for (unsigned int i = 1; i < object->nr_symbols; i++) {
+		const Elf64_Sym *symbol = &object->symbols[i];
+
+		if (is_far_text(module, symbol->st_shndx) && symbol->st_name &&
+		    ELF64_ST_TYPE(symbol->st_info) != STT_SECTION &&
+		    (!functions_only || is_function(symbol)))
+			places.symbols[places.count++] = symbol;
+	}
+	qsort(places.symbols, places.count, sizeof(*places.symbols), compare_symbols);
+	return places;
+}
+
 void check_module(const char *path)
 {
 	struct module module = { open_object(path, false) };
@@ -191,15 +211,7 @@ void check_module(const char *path)
 		module.roles[i] = kisolate_section_role(section_name(object, i), executable);
 	}
 
-	module.names = allocate(object->nr_symbols, sizeof(*module.names));
-	for (unsigned int i = 1; i < object->nr_symbols; i++) {
-		const Elf64_Sym *symbol = &object->symbols[i];
-
-		if (is_far_text(&module, symbol->st_shndx) && symbol->st_name &&
-		    ELF64_ST_TYPE(symbol->st_info) != STT_SECTION)
-			module.names[module.nr_names++] = symbol;
-	}
-	qsort(module.names, module.nr_names, sizeof(*module.names), compare_symbols);
-
+	module.names = find_places(&module, false);
+	module.functions = find_places(&module, true);
 	for_each_reference(object, check_reference, &module);
 }

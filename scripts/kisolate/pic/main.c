@@ -2,7 +2,6 @@
 /* Kbuild runs this on each file of a module, and on the module. */
 
 #include <err.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "../elf/object.h"
@@ -21,7 +20,5 @@ int main(int argc, char **argv)
 	else
 		errx(2, "usage: far-text rewrite[-moving[-code]] FILE.s | check FILE.o");
 
-	if (fflush(stdout) || ferror(stdout))
-		err(1, "cannot write the result");
-	return complained;
+	return finish();
 }

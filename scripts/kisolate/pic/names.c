@@ -3,21 +3,12 @@
 
 #include <err.h>
 #include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "../elf/object.h"
 #include "names.h"
 
-void *duplicate(const void *object, size_t size)
-{
-	void *copy = malloc(size);
-
-	if (!copy)
-		err(1, "malloc");
-	return memcpy(copy, object, size);
-}
-
-int compare_names(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
 	const struct span *a = left, *b = right;
 
@@ -25,13 +16,33 @@ int compare_names(const void *left, const void *right)
 	       memcmp(a->start, b->start, a->end - a->start);
 }
 
+void *find(void **set, struct span name)
+{
+	void **found = tfind(&name, set, compare_names);
+
+	return found ? *found : NULL;
+}
+
+void *find_or_add(void **set, struct span name, size_t size)
+{
+	struct span *member = find(set, name);
+
+	if (member)
+		return member;
+
+	member = allocate(size, 1);
+	*member = name;
+	if (!tsearch(member, set, compare_names))
+		err(1, "tsearch");
+	return member;
+}
+
 void add(void **set, struct span name)
 {
-	if (!tsearch(duplicate(&name, sizeof(name)), set, compare_names))
-		err(1, "tsearch");
+	find_or_add(set, name, sizeof(name));
 }
 
 bool has(void **set, struct span name)
 {
-	return tfind(&name, set, compare_names);
+	return find(set, name);
 }

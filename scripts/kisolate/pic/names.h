@@ -7,11 +7,11 @@
 
 #include "statements.h"
 
-/* Exits if there is no memory. */
-void *duplicate(const void *object, size_t size);
+/* A member is any object that starts with its name. Returns NULL if there is none. */
+void *find(void **set, struct span name);
 
-/* These take a struct span, or anything that starts with one. */
-int compare_names(const void *left, const void *right);
+/* A new member has @size bytes, and all but its name is zero. */
+void *find_or_add(void **set, struct span name, size_t size);
 
 void add(void **set, struct span name);
 bool has(void **set, struct span name);

@@ -4,6 +4,7 @@
  * the name(%rip) operand of loads and stores. Any other mention keeps it where it is.
  */
 
+#include <ctype.h>
 #include <err.h>
 #include <search.h>
 #include <stdlib.h>
@@ -23,14 +24,7 @@ static struct variable *labelled;
 
 static struct variable *variable_for(struct span name)
 {
-	struct variable **found = tfind(&name, &variables, compare_names);
-
-	if (!found)
-		found = tsearch(duplicate(&(struct variable){ name }, sizeof(**found)), &variables,
-				compare_names);
-	if (!found)
-		err(1, "tsearch");
-	return *found;
+	return find_or_add(&variables, name, sizeof(struct variable));
 }
 
 static int compare_directives(const void *left, const void *right)
@@ -43,6 +37,11 @@ static int compare_directives(const void *left, const void *right)
 static void define(struct variable *variable, struct span definition, struct span directive,
 		   unsigned long size)
 {
+	/* Of two definitions, only the assembler knows which one counts. */
+	variable->escapes |= variable->is_defined;
+	if (variable->is_defined)
+		return;
+	variable->is_defined = true;
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		return;
 
@@ -71,8 +70,10 @@ static void note_label(struct span name)
 	if (labelled)
 		variable_for(name)->escapes = true;
 	labelled = in_data ? variable_for(name) : NULL;
-	if (labelled)
-		labelled->definition.start = name.start;
+	if (!labelled)
+		return;
+	labelled->escapes |= labelled->is_defined;
+	labelled->definition.start = name.start;
 }
 
 static bool note_section(struct span word, struct span operands)
@@ -126,6 +127,9 @@ static void note_mentions(struct span word, struct span operands)
 		const bool is_immediate = *name.start == '$';
 
 		name.start += is_immediate;
+		/* No variable has a number for a name, and a long sum must be read only once. */
+		if (isdigit((unsigned char)*name.start))
+			continue;
 		if (is_immediate || !accesses || !is_relative(name.end))
 			variable_for(name)->escapes = true;
 	}
@@ -151,14 +155,15 @@ void find_private_variables(const char *text)
 static bool qualifies(const struct variable *variable)
 {
 	return variable->size && variable->size == variable->stated_size && !variable->escapes &&
-	       (variable->is_local || !variable->is_common);
+	       (variable->is_local || !variable->is_common) &&
+	       !isdigit((unsigned char)*variable->name.start);
 }
 
 bool is_private(struct span name)
 {
-	struct variable **found = tfind(&name, &variables, compare_names);
+	const struct variable *variable = find(&variables, name);
 
-	return found && qualifies(*found);
+	return variable && qualifies(variable);
 }
 
 const struct variable *private_variable_in(struct span directive)

@@ -13,6 +13,7 @@ struct variable {
 	const char *directive;
 	unsigned int size;
 	unsigned long stated_size;
+	bool is_defined;
 	bool is_common;
 	bool is_local;
 	bool escapes;

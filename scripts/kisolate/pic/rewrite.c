@@ -13,21 +13,32 @@
 #include <string.h>
 
 #include "../../../include/kisolate/guards.h"
+#include "../elf/object.h"
 #include "names.h"
 #include "pic.h"
 #include "private.h"
 
 #define MAX_NESTING	64
+#define MAX_FILE_MIB	256
+
+static const char *file_name;
 
 /* Sets of names. */
 static void *code_sections, *code_labels, *functions, *constants;
 
-/* The labels that are numbers, the last first. */
-static struct local_label {
-	struct span name;
+/* A label that is a number. The next one has the same number. */
+struct local_label {
 	bool in_code;
-	struct local_label *before;
-} *local_labels;
+	struct local_label *next;
+};
+
+/* The labels with one number: the last of all, and the two around the statement at hand. */
+struct number {
+	struct span name;
+	struct local_label *last, *behind, *ahead;
+};
+
+static void *numbers;
 
 /* Whether the current section holds code, and whether .previous would lead to one that does. */
 static struct section_state {
@@ -117,7 +128,8 @@ static void note_directive(struct span word, struct span operands)
 		return;
 	} else if (span_is(word, ".pushsection")) {
 		if (++section == sections + MAX_NESTING)
-			errx(1, "sections are nested more than %d deep", MAX_NESTING - 1);
+			errx(1, "%s: sections are nested more than %d deep", file_name,
+			     MAX_NESTING - 1);
 		*section = section[-1];
 		enter_section(holds_code(operands));
 	} else if (span_is(word, ".popsection")) {
@@ -141,33 +153,47 @@ static void note_directive(struct span word, struct span operands)
 	}
 }
 
+static void note_local_label(struct span name)
+{
+	struct number *number = find_or_add(&numbers, name, sizeof(*number));
+	struct local_label *label = allocate(1, sizeof(*label));
+
+	label->in_code = section->current;
+	if (number->last)
+		number->last->next = label;
+	else
+		number->ahead = label;
+	number->last = label;
+}
+
 static void note_label(struct span name)
 {
-	const struct local_label label = { name, section->current, local_labels };
-
 	if (is_number(name))
-		local_labels = duplicate(&label, sizeof(label));
+		note_local_label(name);
 	else if (section->current)
 		add(&code_labels, name);
+}
+
+static void pass_label(struct span name)
+{
+	struct number *number = find(&numbers, name);
+
+	if (!number)
+		return;
+	number->behind = number->ahead;
+	number->ahead = number->ahead->next;
 }
 
 /* Returns the label that a word such as 1f or 2b means, or NULL. */
 static const struct local_label *find_local_label(struct span word)
 {
 	const struct span name = { word.start, word.end - 1 };
-	const struct local_label *after = NULL;
+	const struct number *number = is_local_reference(word) ? find(&numbers, name) : NULL;
 
-	if (!is_local_reference(word))
+	if (!number)
 		return NULL;
-
-	for (const struct local_label *label = local_labels; label; label = label->before) {
-		if (compare_names(&label->name, &name))
-			continue;
-		if (label->name.start < word.start)
-			return *name.end == 'b' ? label : after;
-		after = label;
-	}
-	return after;
+	/* In a macro, 1b can mean a label that comes later in the file. */
+	return *name.end == 'b' && number->behind ? number->behind : number->ahead;
 }
 
 static bool refers_to_label(struct span mnemonic)
@@ -288,10 +314,14 @@ static void rewrite_operands(struct span mnemonic, struct span operands)
 			operand = at + 1;
 		depth += (*at == '(') - (*at == ')');
 
-		if (!behind || needs_rip(mnemonic, (struct span){ operand, at }))
+		if (!behind)
 			continue;
-		print_up_to(at);
-		printed = behind;
+		if (!needs_rip(mnemonic, (struct span){ operand, at })) {
+			print_up_to(at);
+			printed = behind;
+		}
+		/* A macro's arguments need no commas between them. */
+		operand = behind;
 	}
 }
 
@@ -307,26 +337,15 @@ static void print_moving_sections(void)
 
 void rewrite_assembly(const char *path, bool moves, bool privately)
 {
-	FILE *file = fopen(path, "r");
-	char *text = NULL;
-	size_t size;
+	const char *text = read_text(path, MAX_FILE_MIB, "assembly file");
 
-	if (!file)
-		err(1, "%s", path);
-	if (getdelim(&text, &size, '\0', file) < 0) {
-		if (ferror(file))
-			err(1, "%s", path);
-		return;
-	}
-	if (!feof(file))
-		errx(1, "%s: this is no assembly file: it has a NUL byte", path);
-
+	file_name = path;
 	for_each_statement(text, &(struct visitor){ note_label, note_directive });
 	if (privately)
 		find_private_variables(text);
 
 	printed = text;
-	for_each_statement(text, &(struct visitor){ NULL, rewrite_operands });
+	for_each_statement(text, &(struct visitor){ pass_label, rewrite_operands });
 	fputs(printed, stdout);
 	if (moves)
 		print_moving_sections();

@@ -134,8 +134,7 @@ void for_each_statement(const char *text, const struct visitor *visitor)
 			next = skip_comment(text);
 			text = next == text ? text + 1 : next;
 		} else if (*next == ':' && *word.start != '%') {
-			if (visitor->label)
-				visitor->label(word);
+			visitor->label(word);
 			text = next + 1;
 		} else if (is_prefix(word)) {
 			text = next;
