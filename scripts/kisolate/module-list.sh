@@ -13,6 +13,18 @@ symbol=CONFIG_KISOLATE_$1_MODULES
 list=$1
 shift
 
+# Make exports the names, and Linux starts no program that has a variable of 128 KiB.
+max_length=65536
+
+die() {
+	printf 'kisolate: %s\n' "$*" >&2
+	exit 1
+}
+
+if [ ! -f "$2" ] || [ ! -r "$2" ]; then
+	die "cannot read $symbol from $2"
+fi
+
 tested="8139too e1000 pcnet32 can can_bcm dm_crypt dm_snapshot dm_zero nvme"
 tested="$tested snd_ens1370 snd_intel8x0"
 
@@ -26,33 +38,71 @@ else
 	keyword='*' meaning=% ability=move
 fi
 
+length=$(sed -n "s/^$symbol=//p" "$2" | head -c $((max_length + 2)) | wc -c)
+[ "$length" -le $((max_length + 1)) ] || die "$symbol is longer than $max_length bytes"
+
+# One a line. What cannot be seen, such as a pasted no-break space, is shown as "?".
 words() {
-	sed -n "s/^$symbol=//p" "$1" | tr ',\t\r' '   '
+	sed -n "s/^$symbol=//p" "$1" | tr -s ', \t\r' '\n' | sed '/^$/d; s/[^!-~]/?/g'
 }
 
-module_name() {
-	printf '%s\n' "${1%.ko}" | tr - _
+# In one process, since a distribution's list has thousands of names.
+words "$2" | awk -v command="$1" -v order="${3-}" -v symbol="$symbol" -v keyword="$keyword" \
+	-v meaning="$meaning" -v ability="$ability" '
+function read_modules(file, modules,    path, parts, count, status) {
+	while ((status = (getline path < file)) > 0) {
+		sub(/\.k?o\r?$/, "", path)
+		gsub(/-/, "_", path)
+		if ((count = split(path, parts, "/")))
+			modules[parts[count]] = 1
+	}
+	return status == 0
 }
 
-is_in() {
-	sed 's|.*/||; s|\.k\{0,1\}o$||' "$2" 2>/dev/null | tr - _ | grep -qxF -- "$1"
+function fail(message) {
+	print "kisolate: " message | "cat >&2"
+	failed = 1
 }
 
-status=0
-for word in $(words "$2"); do
-	name=$(module_name "$word")
-	case $1:$name in
-	names:"$keyword") echo "$meaning" ;;
-	names:*[!A-Za-z0-9_]* | check:"$keyword") ;;
-	names:*) echo "$name" ;;
-	*)
-		is_in "$name" "$3" && continue
-		cause="this configuration builds no such module"
-		is_in "$name" modules.builtin &&
-			cause="it is built in, and only modules can $ability"
-		printf 'kisolate: %s names "%s", but %s\n' "$symbol" "$word" "$cause" >&2
-		status=1
-		;;
-	esac
-done
-exit $status
+BEGIN {
+	if (command != "names" && !read_modules(order, built)) {
+		fail("cannot read the list of modules " order)
+		exit
+	}
+	if (command != "names")
+		read_modules("modules.builtin", built_in)
+}
+
+{
+	name = $0
+	sub(/\.ko$/, "", name)
+	gsub(/-/, "_", name)
+	is_name = name ~ /^[A-Za-z0-9_]+$/
+}
+
+name == keyword {
+	if (command == "names" && !expanded++)
+		print meaning
+	next
+}
+
+command == "names" {
+	if (is_name)
+		print name
+	next
+}
+
+# Make never gets any other name, even if there is such a module.
+!is_name || !(name in built) {
+	cause = "this configuration builds no such module"
+	if (name in built)
+		cause = "a list can hold only names of letters, digits, - and _"
+	if (name in built_in)
+		cause = "it is built in, and only modules can " ability
+	fail(symbol " names \"" $0 "\", but " cause)
+}
+
+END {
+	close("cat >&2")
+	exit failed
+}'
