@@ -64,12 +64,11 @@ static void take_parameter(struct boot *boot, const char *parameter)
 
 void read_parameters(struct status *status, struct boot *boot)
 {
-	char *rest = format("%s", ""), *parameter;
+	char *rest, *parameter;
 	struct lines lines;
 
 	boot->has_parameters = read_required(status, "/proc/cmdline", &lines);
-	for (size_t i = 0; i < lines.count; i++)
-		rest = format("%s\n%s", rest, lines.items[i]);
+	rest = join_lines(&lines, 0, lines.count);
 
 	/* What follows "--" is for init. */
 	while ((parameter = next_parameter(&rest)) && strcmp(parameter, "--"))

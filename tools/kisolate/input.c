@@ -116,6 +116,20 @@ int read_names(const char *path, struct lines *names)
 	return err;
 }
 
+char *join_lines(const struct lines *lines, size_t first, size_t count)
+{
+	size_t size = 1;
+	char *text, *end;
+
+	for (size_t i = first; i < first + count; i++)
+		size += strlen(lines->items[i]) + 1;
+	text = must_have(calloc(size, 1));
+	end = text;
+	for (size_t i = first; i < first + count; i++)
+		end = stpcpy(stpcpy(end, i > first ? "\n" : ""), lines->items[i]);
+	return text;
+}
+
 bool has_line(const struct lines *lines, const char *line)
 {
 	for (size_t i = 0; i < lines->count; i++) {

@@ -33,6 +33,8 @@ int read_lines(const char *path, int flags, struct lines *lines);
 /* The names in a directory, without the dot files. Returns 0 or -errno. */
 int read_names(const char *path, struct lines *names);
 
+/* The @count lines from @first on, as one text. */
+char *join_lines(const struct lines *lines, size_t first, size_t count);
 bool has_line(const struct lines *lines, const char *line);
 /* What follows @prefix in @text, or NULL. */
 const char *after(const char *text, const char *prefix);

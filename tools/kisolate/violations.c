@@ -5,26 +5,32 @@
 
 #include "status.h"
 
+/* Returns what follows "<count> ", or NULL. */
+static char *skip_count(const char *line, uint64_t *count)
+{
+	char *text = format("%s", line);
+
+	return parse_count(strsep(&text, " "), count) ? text : NULL;
+}
+
 /* "<count> <text>". The text may hold a newline, so a line without a count continues it. */
 static void read_sites(struct status *status)
 {
 	static const char path[] = KISOLATE_DIR "/sites";
-	struct counter *site = NULL;
 	struct lines lines;
 
 	read_required(status, path, &lines);
-	for (size_t i = 0; i < lines.count; i++) {
-		char *text = format("%s", lines.items[i]);
-		uint64_t count;
+	for (size_t first = 0, next; first < lines.count; first = next) {
+		struct counter site;
 
-		if (parse_count(strsep(&text, " "), &count) && text) {
-			site = append(&status->sites);
-			*site = (struct counter){ text, count };
-		} else if (site) {
-			site->name = format("%s\n%s", site->name, lines.items[i]);
-		} else {
+		next = first + 1;
+		while (next < lines.count && !skip_count(lines.items[next], &site.count))
+			next++;
+		site.name = skip_count(join_lines(&lines, first, next - first), &site.count);
+		if (site.name)
+			*append(&status->sites) = site;
+		else
 			cannot_parse(status, path);
-		}
 	}
 }
 
