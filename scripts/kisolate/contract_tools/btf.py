@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from coverage_report import InputError
 
-from .compression import as_elf, section_content, unpack
+from .compression import as_elf, read_file, section_content, unpack
 from .declarations import Declarations
 from .prototypes import VOID, Array, Function, Named, Parameter, Pointer, Type, builtin, qualify
 
@@ -23,6 +23,9 @@ _ITEM_BYTES = {_STRUCT: 12, _UNION: 12, _ENUM: 8, _PROTO: 8, _DATASEC: 12, _ENUM
 _KEYWORDS = {_STRUCT: "struct", _UNION: "union", _ENUM: "enum", _ENUM64: "enum"}
 _QUALIFIERS = {_VOLATILE: "volatile", _CONST: "const", _RESTRICT: "restrict"}
 
+# Damage can make a type part of itself. Real types stay far below these.
+_MAX_DEPTH, _MAX_PARTS, _MAX_NAME = 64, 4096, 1024
+
 # Documentation/arch/x86/boot.rst
 _BOOT_MAGIC, _SETUP_SECTORS, _PAYLOAD, _SECTOR = slice(0x202, 0x206), 0x1F1, 0x248, 512
 
@@ -35,6 +38,15 @@ class _Record(NamedTuple):
     has_flag: bool
     target: int
     items: bytes
+
+
+def _parts(record: _Record) -> list[int]:
+    """The types that are spelled out where this one is."""
+    if record.kind == _ARRAY:
+        return [_TYPE.unpack(record.items)[0]]
+    if record.kind == _PROTO:
+        return [record.target, *(type_ for _, type_ in struct.iter_unpack("<2I", record.items))]
+    return [record.target] if record.kind in (_PTR, _TYPE_TAG, *_QUALIFIERS) else []
 
 
 class _Lazy(Mapping[str, _T]):
@@ -61,7 +73,7 @@ class Btf:
             list(base._records) if base else [_Record(0, "", False, 0, b"")]
         )
         self._strings: bytes = base._strings if base else b""
-        self._type = functools.cache(self._convert)
+        self._converted = functools.cache(self._convert)
         self.symbols, self.typedefs = _Lazy(self._declared), _Lazy(self._declared)
         self.structures = _Lazy(self._members)
         try:
@@ -76,7 +88,8 @@ class Btf:
         return InputError(f"{self._path}: its BTF is damaged, or is for another kernel")
 
     def _name(self, offset: int) -> str:
-        return self._strings[offset : self._strings.find(0, offset)].decode(errors="replace")
+        name = self._strings[offset : offset + _MAX_NAME].partition(b"\0")[0]
+        return name.decode(errors="replace")
 
     def _read(self, data: bytes) -> None:
         header, types, types_size, strings, strings_size = _HEADER.unpack_from(data)
@@ -89,6 +102,8 @@ class Btf:
             kind, name = info >> 24 & 0x1F, self._name(name_offset)
             size = _EXTRA_BYTES.get(kind, 0) + _ITEM_BYTES.get(kind, 0) * (info & 0xFFFF)
             at += _TYPE.size + size
+            if at > len(data):
+                raise ValueError
             if kind in (_FUNC, _VAR):
                 self.symbols.numbers.setdefault(name, len(self._records))
             elif kind == _TYPEDEF:
@@ -104,6 +119,24 @@ class Btf:
             raise self._damaged()
         return self._records[number]
 
+    def _check_size(self, number: int, parts_of: Callable[[_Record], list[int]]) -> None:
+        due, count = [(number, 0)], 0
+        while due:
+            number, depth = due.pop()
+            parts = parts_of(self._record(number))
+            count += len(parts)
+            if depth > _MAX_DEPTH or count > _MAX_PARTS:
+                raise self._damaged()
+            due += ((part, depth + 1) for part in parts)
+
+    def _type(self, number: int) -> Type:
+        self._check_size(number, _parts)
+        return self._converted(number)
+
+    def _nameless_members(self, record: _Record) -> list[int]:
+        nameless = (type_ for name, type_, _ in _TYPE.iter_unpack(record.items) if not name)
+        return [type_ for type_ in nameless if self._record(type_).kind in (_STRUCT, _UNION)]
+
     def _declared(self, number: int) -> Type:
         """As for its tag, a structure without a name goes by its typedef."""
         record = self._record(number)
@@ -113,6 +146,7 @@ class Btf:
         return self._type(record.target)
 
     def _members(self, number: int) -> dict[str, Type]:
+        self._check_size(number, self._nameless_members)
         members = {}
         for name, type_, _ in _TYPE.iter_unpack(self._record(number).items):
             if name:
@@ -126,10 +160,10 @@ class Btf:
         if kind in (_INT, _FLOAT):
             return builtin(name.split())
         if kind == _PTR:
-            return Pointer(self._type(target))
+            return Pointer(self._converted(target))
         if kind == _ARRAY:
             element, _, length = _TYPE.unpack(items)
-            return Array(self._type(element), str(length))
+            return Array(self._converted(element), str(length))
         if kind in _KEYWORDS:
             return Named(f"{_KEYWORDS[kind]} {name or '<nameless>'}")
         if kind == _FWD:
@@ -137,19 +171,19 @@ class Btf:
         if kind == _TYPEDEF:
             return Named(name)
         if kind in _QUALIFIERS:
-            return qualify(self._type(target), [_QUALIFIERS[kind]])
+            return qualify(self._converted(target), [_QUALIFIERS[kind]])
         if kind == _TYPE_TAG:
-            return self._type(target)
+            return self._converted(target)
         if kind == _PROTO:
             pairs = list(struct.iter_unpack("<2I", items))
-            parameters = tuple(Parameter(self._type(t), self._name(n)) for n, t in pairs if t)
-            return Function(self._type(target), parameters, len(parameters) < len(pairs))
+            parameters = tuple(Parameter(self._converted(t), self._name(n)) for n, t in pairs if t)
+            return Function(self._converted(target), parameters, len(parameters) < len(pairs))
         return VOID
 
 
 def kernel_btf(path: Path) -> Btf | None:
     """From vmlinux, a bzImage, or a file such as /sys/kernel/btf/vmlinux."""
-    data = path.read_bytes()
+    data = read_file(path)
     if data[_BOOT_MAGIC] == b"HdrS":
         start = (data[_SETUP_SECTORS] + 1) * _SECTOR
         data = data[start + int.from_bytes(data[_PAYLOAD : _PAYLOAD + 4], "little") :]

@@ -14,7 +14,7 @@ from coverage_report import InputError
 from coverage_report.elf import Section, Symbol
 
 from .catalog import Kind
-from .compression import as_elf, section_content, unpack
+from .compression import as_elf, read_file, section_content, unpack
 
 _R_X86_64_64, _RELATIVE = 1, (2, 4)
 _MODRM_RIP_MASK, _MODRM_RIP = 0xC7, 0x05
@@ -65,7 +65,7 @@ def _takes_address(section: Section, reference: _Reference) -> bool:
 class Module:
     def __init__(self, path: Path) -> None:
         self.path = path
-        data = unpack(path, path.read_bytes())
+        data = unpack(path, read_file(path))
         if not data.startswith(b"\x7fELF"):
             raise InputError(f"{path} is not a kernel module")
         self._elf = as_elf(path, data)
