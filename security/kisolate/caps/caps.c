@@ -71,18 +71,46 @@ static bool give_variables(const struct kisolate_principal *shared, const struct
 	return true;
 }
 
+/* Checks walk the list for as long as the module is loaded, so it must end, and never change. */
+static bool is_whole_list(const void *const *list, const struct module *mod,
+			  const struct load_info *info)
+{
+	if (!kisolate_lies_in(&mod->mem[MOD_RODATA], list, sizeof(*list)))
+		return false;
+
+	for (unsigned int i = 1; i < info->hdr->e_shnum; i++) {
+		const struct elf64_shdr *section = &info->sechdrs[i];
+		const unsigned long offset = (unsigned long)list - section->sh_addr;
+
+		if (!(section->sh_flags & SHF_ALLOC) || offset >= section->sh_size)
+			continue;
+		for (size_t left = (section->sh_size - offset) / sizeof(*list); left; left--) {
+			if (!*list++)
+				return true;
+		}
+		break;
+	}
+	return false;
+}
+
 static int caps_attach(struct kisolate_domain *domain, const struct load_info *info)
 {
-	const struct elf64_shdr *section = kisolate_find_section(info, KISOLATE_GATES_SECTION);
-	struct kisolate_gates *gates = (void *)section->sh_addr;
+	const struct elf64_shdr *section =
+		kisolate_find_table(info, KISOLATE_GATES_SECTION, sizeof(long));
 	struct kisolate_confinement *confinement;
+	struct kisolate_gates *gates;
 
-	if (!(section->sh_flags & SHF_ALLOC) || section->sh_size != sizeof(*gates) ||
-	    gates->version != KISOLATE_GATES_VERSION) {
+	if (IS_ERR(section))
+		return PTR_ERR(section);
+
+	gates = (void *)section->sh_addr;
+	if (section->sh_size != sizeof(*gates) || gates->version != KISOLATE_GATES_VERSION) {
 		pr_err("%s: refused: its gates were built for another version of kisolate\n",
 		       domain->module->name);
 		return -ENOEXEC;
 	}
+	if (!is_whole_list(gates->callable, domain->module, info))
+		return kisolate_refuse_section(info, section, "leads to no list of gates");
 
 	if (kisolate_check_instructions(info, domain->module->name))
 		return -ENOEXEC;

@@ -52,7 +52,7 @@ static const char *features_built(const struct load_info *info, unsigned long *f
 {
 	const struct elf64_shdr *notes = kisolate_find_section(info, ".note.kisolate");
 
-	if (!notes)
+	if (!notes || notes->sh_type == SHT_NOBITS)
 		return kisolate_parse_notes(NULL, 0, features);
 	return kisolate_parse_notes((void *)info->hdr + notes->sh_offset, notes->sh_size, features);
 }
@@ -87,8 +87,12 @@ static int lay_out(const struct load_info *info, unsigned long built)
 int kisolate_module_layout(const struct load_info *info)
 {
 	const char *name = info->mod->name;
+	const int err = kisolate_check_image(info);
 	unsigned long features;
-	const char *problem = features_built(info, &features);
+	const char *problem;
+
+	if (err)
+		return err;
 
 	/* These still hold what the file had there. */
 	info->mod->kisolate = NULL;
@@ -98,6 +102,7 @@ int kisolate_module_layout(const struct load_info *info)
 	info->mod->mem[MOD_FAR_DATA].size = 0;
 #endif
 
+	problem = features_built(info, &features);
 	if (problem && !is_exempt(name)) {
 		pr_err("%s: refused: %s; rebuild it, or boot with kisolate.exempt=%s\n", name,
 		       problem, name);

@@ -161,14 +161,12 @@ void kisolate_refuse_label(const struct kisolate_request *request, const void *t
 
 static bool uses_api(const struct load_info *info)
 {
-	const struct elf64_shdr *table = &info->sechdrs[info->index.sym];
-	const struct elf64_sym *symbols = (void *)table->sh_addr;
+	const struct elf64_sym *symbols = kisolate_symbols(info);
 
-	for (size_t i = 1; i < table->sh_size / sizeof(*symbols); i++) {
-		const char *name = info->strtab + symbols[i].st_name;
+	for (unsigned int i = 1; i < kisolate_nr_symbols(info); i++) {
+		const char *name = kisolate_import_name(info, &symbols[i]);
 
-		if (symbols[i].st_shndx == SHN_UNDEF &&
-		    (strstarts(name, "kisolate_pd_") || strstarts(name, "__kisolate_pd_")))
+		if (name && (strstarts(name, "kisolate_pd_") || strstarts(name, "__kisolate_pd_")))
 			return true;
 	}
 	return false;

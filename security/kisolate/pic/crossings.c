@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Goes through a module's relocations, and picks those that cross. The file may be damaged. */
+/* Goes through a module's relocations, and picks those that cross. */
 
 #define pr_fmt(fmt) "kisolate: " fmt
 
@@ -19,22 +19,16 @@
 /* What classify() returns, besides the problem with a reference. */
 static const char stays[] = "stays", crosses[] = "crosses";
 
-static unsigned int nr_symbols(const struct load_info *info)
-{
-	return info->sechdrs[info->index.sym].sh_size / sizeof(struct elf64_sym);
-}
-
 size_t kisolate_branch_keys(const struct load_info *info)
 {
-	return 2 * (nr_symbols(info) + NR_PARAVIRT_CALLS);
+	return 2 * (kisolate_nr_symbols(info) + NR_PARAVIRT_CALLS);
 }
 
 static const char *name_of(const struct load_info *info, const struct elf64_sym *symbol)
 {
 	if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION && symbol->st_shndx < info->hdr->e_shnum)
 		return info->secstrings + info->sechdrs[symbol->st_shndx].sh_name;
-	return symbol->st_name < info->sechdrs[info->index.str].sh_size ?
-	       info->strtab + symbol->st_name : "";
+	return info->strtab + symbol->st_name;
 }
 
 /* Returns MOD_INVALID for a symbol in no section that is loaded. */
@@ -70,16 +64,15 @@ static const char *classify_branch(const struct load_info *info,
 	const u8 *code = (u8 *)reference->section->sh_addr;
 	const struct elf64_rela *rela = reference->rela;
 	const u64 offset = rela->r_addend + DISTANCE_BIAS;
+	const char *import = kisolate_import_name(info, reference->symbol);
 
 	if (kisolate_is_branch(code, rela->r_offset)) {
 		reference->crossing = KISOLATE_CROSSING_BRANCH;
 		reference->key = offset ? 0 : ELF64_R_SYM(rela->r_info);
-	} else if (kisolate_is_paravirt_call(code, rela->r_offset,
-					     name_of(info, reference->symbol)) &&
-		   reference->symbol->st_shndx == SHN_UNDEF && !(offset % sizeof(long)) &&
-		   offset / sizeof(long) + 1 <= NR_PARAVIRT_CALLS) {
+	} else if (import && kisolate_is_paravirt_call(code, rela->r_offset, import) &&
+		   !(offset % sizeof(long)) && offset / sizeof(long) + 1 <= NR_PARAVIRT_CALLS) {
 		reference->crossing = KISOLATE_CROSSING_PARAVIRT;
-		reference->key = nr_symbols(info) + offset / sizeof(long);
+		reference->key = kisolate_nr_symbols(info) + offset / sizeof(long);
 	} else {
 		return "holds its distance to";
 	}
@@ -87,6 +80,15 @@ static const char *classify_branch(const struct load_info *info,
 	if (reference->key)
 		reference->key = 2 * reference->key + reference->unpredicted;
 	return crosses;
+}
+
+unsigned long kisolate_paravirt_function(const struct kisolate_reference *reference)
+{
+#ifdef CONFIG_PARAVIRT
+	return *(unsigned long *)((void *)&pv_ops + reference->rela->r_addend + DISTANCE_BIAS);
+#else
+	return 0;
+#endif
 }
 
 static const char *classify_row(const struct load_info *info, struct kisolate_reference *reference)
@@ -136,11 +138,11 @@ static __always_inline const char *classify(const struct kisolate_survey *survey
 }
 
 static int refuse(const struct load_info *info, const struct kisolate_reference *reference,
-		  const char *problem, const char *symbol)
+		  const char *problem)
 {
 	pr_err("%s: refused: it is not position-independent: %s+%#llx %s %s\n", info->name,
 	       info->secstrings + reference->section->sh_name, reference->rela->r_offset, problem,
-	       symbol);
+	       name_of(info, reference->symbol));
 	return -ENOEXEC;
 }
 
@@ -157,12 +159,10 @@ static int visit_table(const struct kisolate_survey *survey, struct elf64_shdr *
 		       unsigned long kinds, kisolate_visitor visit, void *context)
 {
 	const struct load_info *info = survey->info;
-	const struct elf64_sym *symbols = (void *)info->sechdrs[info->index.sym].sh_addr;
+	const struct elf64_sym *symbols = kisolate_symbols(info);
 	const struct elf64_shdr *section = &info->sechdrs[table->sh_info];
 	const enum kisolate_section_role role = kisolate_role_of(info, section);
 	const char *name = info->secstrings + section->sh_name;
-	const u64 size = section->sh_type == SHT_NOBITS ? 0 : section->sh_size;
-	const unsigned int count = nr_symbols(info);
 	struct elf64_rela *rela = (void *)table->sh_addr;
 	const struct elf64_rela *end = rela + table->sh_size / sizeof(*rela);
 	unsigned long found = 0;
@@ -174,28 +174,20 @@ static int visit_table(const struct kisolate_survey *survey, struct elf64_shdr *
 	};
 
 	for (; rela < end; rela++) {
-		const unsigned int type = ELF64_R_TYPE(rela->r_info);
-		const size_t width = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
 		const char *verdict;
 		int err;
 
 		reference.rela = rela;
-		if (ELF64_R_SYM(rela->r_info) >= count || rela->r_offset > size ||
-		    size - rela->r_offset < width)
-			return refuse(info, &reference, "has a relocation that is",
-				      "out of bounds");
-
 		reference.symbol = &symbols[ELF64_R_SYM(rela->r_info)];
 		verdict = classify(survey, role, &reference);
 		if (verdict == stays) {
 			/* So does a run with the same symbol and type. */
-			while (rela + 1 < end && rela[1].r_info == rela->r_info &&
-			       rela[1].r_offset <= size - width)
+			while (rela + 1 < end && rela[1].r_info == rela->r_info)
 				rela++;
 			continue;
 		}
 		if (verdict != crosses)
-			return refuse(info, &reference, verdict, name_of(info, reference.symbol));
+			return refuse(info, &reference, verdict);
 
 		found |= BIT(reference.crossing);
 		err = kinds & BIT(reference.crossing) ? visit(&reference, context) : 0;
@@ -217,10 +209,7 @@ int kisolate_visit_crossings(const struct kisolate_survey *survey, unsigned long
 	for (unsigned int i = 1; !err && i < info->hdr->e_shnum; i++) {
 		struct elf64_shdr *table = &info->sechdrs[i];
 
-		/* The same sections that the loader applies. */
-		if (table->sh_type == SHT_RELA && !(table->sh_flags & SHF_RELA_LIVEPATCH) &&
-		    table->sh_info < info->hdr->e_shnum &&
-		    info->sechdrs[table->sh_info].sh_flags & SHF_ALLOC && may_have(table, kinds))
+		if (kisolate_is_applied(info, table) && may_have(table, kinds))
 			err = visit_table(survey, table, kinds, visit, context);
 	}
 	return err;

@@ -97,14 +97,18 @@ static void emit_register_retpoline(u8 *code, long shift, const struct kisolate_
 	}
 }
 
-static bool may_jump_plainly(const u8 *address, unsigned long target,
-			     struct kisolate_mitigations needs)
+static bool has_endbr(unsigned long target)
 {
 	u32 first;
 
-	if (needs.retpoline || !kisolate_is_well_placed(address, needs))
-		return false;
-	return !needs.ibt || (!get_kernel_nofault(first, (u32 *)target) && first == gen_endbr());
+	return !get_kernel_nofault(first, (u32 *)target) && first == gen_endbr();
+}
+
+static bool may_jump_plainly(const u8 *address, unsigned long target,
+			     struct kisolate_mitigations needs)
+{
+	return !needs.retpoline && kisolate_is_well_placed(address, needs) &&
+	       (!needs.ibt || has_endbr(target));
 }
 
 static void emit_through_table(u8 *code, long shift, const struct kisolate_jumps *jumps,
@@ -146,13 +150,27 @@ void kisolate_emit_entry(u8 *code, const struct kisolate_jumps *entries, unsigne
 	const unsigned long target = entries->targets[index];
 
 	/* What may not be called indirectly there may not be here. */
-	if (HAS_KERNEL_IBT && get_unaligned((u32 *)target) == gen_endbr())
+	if (HAS_KERNEL_IBT && has_endbr(target))
 		put_unaligned(gen_endbr(), (u32 *)code);
 	else
 		memcpy(code, x86_nops[KISOLATE_ENTRY_JUMP], KISOLATE_ENTRY_JUMP);
 
 	emit_through_table(code + KISOLATE_ENTRY_JUMP, 0, entries, index,
 			   may_jump_plainly(code, target, needs));
+}
+
+static __always_inline bool goes_through_table(const u8 *jump)
+{
+	return jump[0] == 0xff && (jump[1] == (u8)JUMP_THROUGH[1] || jump[1] == (u8)PUSH_FROM[1]);
+}
+
+bool kisolate_resembles_entry(const u8 *code)
+{
+#ifdef CONFIG_KISOLATE_RERAND
+	if ((get_unaligned((u32 *)(code + KISOLATE_LEA_START)) & 0xffffff) == KISOLATE_LEA_R11)
+		return true;
+#endif
+	return goes_through_table(code + KISOLATE_ENTRY_JUMP);
 }
 
 notrace unsigned long kisolate_entry_target(const struct kisolate_jumps *entries,
@@ -163,7 +181,7 @@ notrace unsigned long kisolate_entry_target(const struct kisolate_jumps *entries
 
 	if (jump < entries->start || jump >= entries->end || address % KISOLATE_JUMP_SIZE)
 		return 0;
-	if (jump[0] != 0xff || (jump[1] != (u8)JUMP_THROUGH[1] && jump[1] != (u8)PUSH_FROM[1]))
+	if (!goes_through_table(jump))
 		return kisolate_gated_function((void *)address);
 
 	offset = jump + THROUGH_SIZE + get_unaligned((s32 *)(jump + 2)) - (u8 *)entries->targets;

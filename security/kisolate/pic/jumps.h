@@ -70,11 +70,14 @@ void kisolate_emit_stub(u8 *code, const struct kisolate_jumps *stubs, unsigned i
  * kisolate_emit_entry() - Make an entry, which changes no register and no flag.
  * @code: its address, with room for KISOLATE_JUMP_SIZE bytes
  * @entries: the module's entries
- * @index: which one it is; its target is filled in, and can be read
+ * @index: which one it is; its target is filled in
  * @needs: the mitigations
  */
 void kisolate_emit_entry(u8 *code, const struct kisolate_jumps *entries, unsigned int index,
 			 struct kisolate_mitigations needs);
+
+/* Whether kisolate_entry_target() would take these KISOLATE_JUMP_SIZE bytes for an entry. */
+bool kisolate_resembles_entry(const u8 *code);
 
 /* Returns where the entry at @address leads, or 0 if none starts there. */
 unsigned long kisolate_entry_target(const struct kisolate_jumps *entries, unsigned long address);

@@ -36,10 +36,8 @@ static bool is_laid_out_anew(enum mod_mem_type type)
 	       type == MOD_FAR_RODATA || type == MOD_FAR_DATA || type == MOD_RO_AFTER_INIT;
 }
 
-static void sort_sections(const struct load_info *info)
+static void sort_sections(const struct load_info *info, const struct elf64_shdr *key)
 {
-	const struct elf64_shdr *key = kisolate_find_section(info, KISOLATE_KEY_SECTION);
-
 	for_each_mod_mem_type(type) {
 		if (is_laid_out_anew(type))
 			info->mod->mem[type].size = 0;
@@ -108,32 +106,17 @@ unsigned int kisolate_pic_nr_entries(const struct load_info *info)
 	return (info->mod->mem[MOD_RODATA].size - room_in(info, MOD_RODATA)) / sizeof(long);
 }
 
-/* The loader adds sizes up in 32 bits. */
-static bool has_sane_size(const struct load_info *info)
-{
-	u64 size = 0;
-
-	for (unsigned int i = 1; i < info->hdr->e_shnum; i++) {
-		const struct elf64_shdr *section = &info->sechdrs[i];
-
-		if (section->sh_flags & SHF_ALLOC)
-			size += min_t(u64, section->sh_size, SZ_2G) +
-				min_t(u64, section->sh_addralign, SZ_2G);
-	}
-	return size < SZ_2G;
-}
-
 int kisolate_pic_place(const struct load_info *info)
 {
+	const struct elf64_shdr *key =
+		kisolate_find_table(info, KISOLATE_KEY_SECTION, sizeof(long));
 	struct kisolate_survey survey = { info };
 	int err;
 
-	if (!has_sane_size(info)) {
-		pr_err("%s: refused: its sections take 2 GiB or more\n", info->name);
-		return -EFBIG;
-	}
+	if (IS_ERR(key))
+		return PTR_ERR(key);
 
-	sort_sections(info);
+	sort_sections(info, key);
 	err = kisolate_survey(&survey) ?: reserve_room(&survey);
 	kvfree(survey.entries);
 	return err;

@@ -54,8 +54,6 @@ static int redirect_pointer(const struct kisolate_reference *reference, void *co
 {
 	const struct linker *linker = context;
 	const struct kisolate_placement *placement = linker->placement;
-	const struct load_info *info = linker->survey->info;
-	const struct elf64_sym *no_symbol = (void *)info->sechdrs[info->index.sym].sh_addr;
 	const struct kisolate_entry *entry;
 	struct elf64_rela *rela = reference->rela;
 
@@ -64,7 +62,7 @@ static int redirect_pointer(const struct kisolate_reference *reference, void *co
 		if (WARN_ON_ONCE(!entry))
 			return -ENOEXEC;
 
-		rela->r_addend += reference->symbol->st_value - no_symbol->st_value +
+		rela->r_addend += reference->symbol->st_value +
 				  (unsigned long)placement->entries.start + entry->offset -
 				  placement->entries.targets[entry - linker->survey->entries];
 		rela->r_info = ELF64_R_TYPE(rela->r_info);
@@ -141,7 +139,7 @@ static int redirect_branch(const struct kisolate_reference *reference, void *con
 		way = kisolate_stub(stubs, KISOLATE_STUB_FENTRY);
 	} else {
 		index = stub_for(linker, reference,
-				 is_paravirt ? *(unsigned long *)target : target);
+				 is_paravirt ? kisolate_paravirt_function(reference) : target);
 		if (!index) {
 			pr_err("%s: refused: its relocations overlap\n",
 			       linker->survey->info->name);
@@ -177,12 +175,13 @@ void kisolate_pic_make_entries(struct kisolate_placement *placement)
 		const struct kisolate_entry *entry = &placement->pending[i];
 		struct kisolate_mitigations needs = kisolate_mitigations();
 		u8 *code = entries->start + entry->offset;
+		const u8 *preamble = (u8 *)entries->targets[i] - KISOLATE_PREAMBLE_SIZE;
 
-		if (!entry->is_label &&
-		    (entry->key & SH_ENTSIZE_OFFSET_MASK) >= KISOLATE_PREAMBLE_SIZE)
-			memcpy(code - KISOLATE_PREAMBLE_SIZE,
-			       (void *)entries->targets[i] - KISOLATE_PREAMBLE_SIZE,
-			       KISOLATE_PREAMBLE_SIZE);
+		/* If the target is no function's start, those bytes can be any code. */
+		if (KISOLATE_PREAMBLE_SIZE && !entry->is_label &&
+		    (entry->key & SH_ENTSIZE_OFFSET_MASK) >= KISOLATE_PREAMBLE_SIZE &&
+		    !kisolate_resembles_entry(preamble))
+			memcpy(code - KISOLATE_PREAMBLE_SIZE, preamble, KISOLATE_PREAMBLE_SIZE);
 
 		/* A VM exit comes to a label, with the predictors as the guest left them. */
 		needs.retpoline |= entry->is_label;

@@ -26,12 +26,12 @@ static int pic_attach(struct kisolate_domain *domain, const struct load_info *in
 {
 	struct module *mod = domain->module;
 	struct kisolate_placement *placement = kisolate_placement_at(mod->mem[MOD_TEXT].base);
-	const int err = kisolate_pic_link_branches(placement, info);
+	const int err = kisolate_pic_link_branches(placement, info) ?:
+			kisolate_pic_patch(mod, placement, info);
 
 	if (err)
 		return err;
 
-	kisolate_pic_patch(placement, info);
 	kisolate_pic_make_entries(placement);
 	domain->pic = placement;
 	return 0;

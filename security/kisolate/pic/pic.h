@@ -23,7 +23,8 @@ int kisolate_pic_prepare(struct module *mod, const struct load_info *info);
 int kisolate_pic_link_branches(struct kisolate_placement *placement, const struct load_info *info);
 
 /* Does those parts of module_finalize() that would look for their targets within reach. */
-void kisolate_pic_patch(const struct kisolate_placement *placement, const struct load_info *info);
+int kisolate_pic_patch(const struct module *mod, const struct kisolate_placement *placement,
+		       const struct load_info *info);
 
 /* Makes the entries, with the CFI tags that their functions have by now. */
 void kisolate_pic_make_entries(struct kisolate_placement *placement);

@@ -18,6 +18,12 @@ struct surveyor {
 	unsigned long *short_functions;
 };
 
+/* kmalloc() warns of a size that a large module can ask for. */
+static unsigned long *new_bitmap(size_t bits)
+{
+	return kvcalloc(BITS_TO_LONGS(bits), sizeof(long), GFP_KERNEL);
+}
+
 static int add_entry(struct surveyor *surveyor, u64 key, bool is_label)
 {
 	struct kisolate_survey *survey = surveyor->survey;
@@ -59,11 +65,10 @@ static int visit_functions(struct surveyor *surveyor,
 					u64 offset))
 {
 	const struct load_info *info = surveyor->survey->info;
-	const struct elf64_shdr *table = &info->sechdrs[info->index.sym];
-	const struct elf64_sym *symbols = (void *)table->sh_addr;
+	const struct elf64_sym *symbols = kisolate_symbols(info);
 	int err = 0;
 
-	for (unsigned int i = 1; !err && i < table->sh_size / sizeof(*symbols); i++) {
+	for (unsigned int i = 1; !err && i < kisolate_nr_symbols(info); i++) {
 		const u64 offset = text_offset(surveyor->survey, &symbols[i]);
 
 		if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && offset != U64_MAX)
@@ -90,8 +95,7 @@ static int add_table_of_code(struct surveyor *surveyor, const struct elf64_sym *
 		return 0;
 
 	if (!surveyor->short_functions) {
-		surveyor->short_functions = bitmap_zalloc(text_size / KISOLATE_JUMP_SIZE + 2,
-							  GFP_KERNEL);
+		surveyor->short_functions = new_bitmap(text_size / KISOLATE_JUMP_SIZE + 2);
 		if (!surveyor->short_functions)
 			return -ENOMEM;
 		visit_functions(surveyor, mark_if_short);
@@ -170,7 +174,7 @@ int kisolate_survey(struct kisolate_survey *survey)
 {
 	struct surveyor surveyor = {
 		.survey = survey,
-		.branches = bitmap_zalloc(kisolate_branch_keys(survey->info), GFP_KERNEL),
+		.branches = new_bitmap(kisolate_branch_keys(survey->info)),
 	};
 	int err = -ENOMEM;
 
@@ -185,8 +189,8 @@ int kisolate_survey(struct kisolate_survey *survey)
 	if (!err)
 		arrange_entries(survey);
 
-	bitmap_free(surveyor.branches);
-	bitmap_free(surveyor.short_functions);
+	kvfree(surveyor.branches);
+	kvfree(surveyor.short_functions);
 	return err;
 }
 

@@ -97,6 +97,9 @@ int kisolate_survey(struct kisolate_survey *survey);
 /* All keys of branches are below this. */
 size_t kisolate_branch_keys(const struct load_info *info);
 
+/* What a reference of the kind KISOLATE_CROSSING_PARAVIRT calls. */
+unsigned long kisolate_paravirt_function(const struct kisolate_reference *reference);
+
 typedef int (*kisolate_visitor)(const struct kisolate_reference *reference, void *context);
 
 /* Visits those of the @kinds, stops at the first error, and refuses what cannot work far away. */

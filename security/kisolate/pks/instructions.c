@@ -3,6 +3,7 @@
 
 #define pr_fmt(fmt) "kisolate: " fmt
 
+#include <linux/mm.h>
 #include <linux/module.h>
 
 #include <asm/insn.h>
@@ -82,8 +83,9 @@ int kisolate_check_instructions(const struct load_info *info, const char *name)
 				       info->secstrings + section->sh_name, at);
 				return -ENOEXEC;
 			}
+			if (offset_in_page(at) < insn.length)
+				cond_resched();
 		}
-		cond_resched();
 	}
 	return 0;
 }

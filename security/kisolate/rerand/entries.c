@@ -7,8 +7,10 @@
 
 #include <kisolate/guards.h>
 #include <kisolate/rerand.h>
+#include <linux/bitmap.h>
 #include <linux/bsearch.h>
 #include <linux/cache.h>
+#include <linux/slab.h>
 #include <linux/sort.h>
 #include <linux/unaligned.h>
 
@@ -36,13 +38,15 @@ static int compare_functions(const void *left, const void *right)
 	return (a->function > b->function) - (a->function < b->function);
 }
 
+/* Returns the rows, NULL, or an ERR_PTR(). */
 static struct arguments *arguments_in(const struct load_info *info, size_t *count)
 {
-	const struct elf64_shdr *table = kisolate_find_section(info, KISOLATE_ARGUMENTS_SECTION);
+	const struct elf64_shdr *table =
+		kisolate_find_table(info, KISOLATE_ARGUMENTS_SECTION, sizeof(struct arguments));
 
 	*count = 0;
-	if (!table || !(table->sh_flags & SHF_ALLOC))
-		return NULL;
+	if (IS_ERR_OR_NULL(table))
+		return ERR_CAST(table);
 
 	*count = table->sh_size / sizeof(struct arguments);
 	return (void *)table->sh_addr;
@@ -56,16 +60,29 @@ static const struct arguments *arguments_of(const struct arguments *rows, size_t
 				compare_functions);
 }
 
-static bool is_function(const struct load_info *info, unsigned long address)
+static int compare_targets(const void *left, const void *right)
 {
-	const struct elf64_shdr *table = &info->sechdrs[info->index.sym];
-	const struct elf64_sym *symbols = (void *)table->sh_addr;
+	const unsigned long *a = left, *b = right;
 
-	for (size_t i = 1; i < table->sh_size / sizeof(*symbols); i++) {
-		if (symbols[i].st_value == address && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC)
-			return true;
+	return (*a > *b) - (*a < *b);
+}
+
+/* Clears the bits of the entries that lead to a function's symbol. Their targets ascend. */
+static void clear_functions(unsigned long *bits, const struct kisolate_jumps *entries,
+			    const struct load_info *info)
+{
+	const struct elf64_sym *symbols = kisolate_symbols(info);
+
+	for (unsigned int i = 1; i < kisolate_nr_symbols(info); i++) {
+		const unsigned long address = symbols[i].st_value, *target;
+
+		if (ELF64_ST_TYPE(symbols[i].st_info) != STT_FUNC)
+			continue;
+		target = __inline_bsearch(&address, entries->targets, entries->count,
+					  sizeof(*target), compare_targets);
+		if (target)
+			__clear_bit(target - entries->targets, bits);
 	}
-	return false;
 }
 
 static bool has_code_in(const struct load_info *info, const char *name)
@@ -82,21 +99,34 @@ const char *kisolate_find_obstacle(const struct kisolate_domain *domain,
 	size_t count;
 	struct arguments *rows = arguments_in(info, &count);
 
+	if (IS_ERR(rows))
+		return ERR_CAST(rows);
 	if (is_livepatch_module(domain->module))
 		return "ftrace sends calls straight to a livepatch's functions";
 	if (has_code_in(info, ".cpuidle.text") || has_code_in(info, ".noinstr.text"))
 		return "some of its code runs where a gate must not";
 
+	unsigned long *rowless __free(kvfree) =
+		kvcalloc(BITS_TO_LONGS(entries->count), sizeof(long), GFP_KERNEL);
+	if (!rowless)
+		return ERR_PTR(-ENOMEM);
+
 	sort(rows, count, sizeof(*rows), compare_functions, NULL);
 	for (unsigned int i = 0; i < entries->count; i++) {
-		const unsigned long target = entries->targets[i];
-		const struct arguments *row = arguments_of(rows, count, target);
+		const struct arguments *row = arguments_of(rows, count, entries->targets[i]);
 
-		if (domain->pic->has_labels || (!row && !is_function(info, target)))
-			return "it has a pointer to a label, which no gate can stand for";
-		if (row && row->words == KISOLATE_OTHER_CONVENTION)
+		if (!row)
+			__set_bit(i, rowless);
+		else if (row->words == KISOLATE_OTHER_CONVENTION)
 			return "one of its functions has a calling convention of its own";
+		else if (row->words < KISOLATE_VARIADIC || row->words > KISOLATE_MAX_WORDS)
+			return "one of its functions has more arguments than a gate copies";
 	}
+
+	if (!bitmap_empty(rowless, entries->count))
+		clear_functions(rowless, entries, info);
+	if (domain->pic->has_labels || !bitmap_empty(rowless, entries->count))
+		return "it has a pointer to a label, which no gate can stand for";
 	return NULL;
 }
 

@@ -27,6 +27,9 @@
 /* What is copied for a function that does not say how many arguments it has on the stack. */
 #define KISOLATE_UNKNOWN_WORDS	32
 
+/* The copy has to leave most of a stack to the function. */
+#define KISOLATE_MAX_WORDS	512
+
 /* The values of kisolate_activity. */
 #define KISOLATE_QUIET		0
 #define KISOLATE_ENTERED	1

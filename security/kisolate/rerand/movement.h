@@ -118,7 +118,7 @@ void kisolate_movement_free(struct kisolate_movement *movement);
 
 /* entries.c */
 
-/* Returns NULL, or why the module cannot move. */
+/* Returns NULL, why the module cannot move, or an ERR_PTR() that refuses it. */
 const char *kisolate_find_obstacle(const struct kisolate_domain *domain,
 				   const struct load_info *info);
 void kisolate_reserve_gates(const struct load_info *info);

@@ -57,6 +57,8 @@ static int rerand_attach(struct kisolate_domain *domain, const struct load_info 
 	const char *obstacle = domain->pic ? kisolate_find_obstacle(domain, info) : "it lacks pic";
 	struct kisolate_movement *movement;
 
+	if (IS_ERR(obstacle))
+		return PTR_ERR(obstacle);
 	if (obstacle && domain->built & KISOLATE_NOTE_MUST_MOVE) {
 		pr_err("%s: refused: it is named for rerand, but %s\n", name, obstacle);
 		return -ENOEXEC;

@@ -54,13 +54,11 @@ static const char *ret2usr_start(void)
 #ifdef CONFIG_MODULES
 static int ret2usr_attach(struct kisolate_domain *domain, const struct load_info *info)
 {
-	const struct elf64_shdr *table = kisolate_find_section(info, ".kisolate_guards");
+	const struct elf64_shdr *table = kisolate_find_table(info, ".kisolate_guards", sizeof(s32));
 	struct module *mod = domain->module;
 
-	if (!table)
-		return 0;
-	if (!(table->sh_flags & SHF_ALLOC))
-		goto damaged;
+	if (IS_ERR_OR_NULL(table))
+		return PTR_ERR_OR_ZERO(table);
 
 	domain->guards = (const s32 *)table->sh_addr;
 	domain->nr_guards = table->sh_size / sizeof(*domain->guards);
@@ -68,17 +66,14 @@ static int ret2usr_attach(struct kisolate_domain *domain, const struct load_info
 	for (unsigned int i = 0; i < domain->nr_guards; i++) {
 		u8 *code = offset_to_ptr(&domain->guards[i]);
 
-		if (!within_module_mem_type((unsigned long)code, mod, MOD_TEXT) &&
-		    !within_module_mem_type((unsigned long)code, mod, MOD_INIT_TEXT))
-			goto damaged;
-		if (!arm(code))
-			goto damaged;
+		/* With its trap, no guard is shorter than the most that arm() reads. */
+		if (!kisolate_is_text(mod, code, sizeof(u32)) || !arm(code)) {
+			pr_err("%s: refused: its guard table does not match its code\n",
+			       mod->name);
+			return -ENOEXEC;
+		}
 	}
 	return 0;
-
-damaged:
-	pr_err("%s: refused: its guard table does not match its code\n", mod->name);
-	return -ENOEXEC;
 }
 #else
 #define ret2usr_attach NULL

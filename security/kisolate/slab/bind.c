@@ -34,19 +34,6 @@
 /* The machine's numbers for the argument registers: %rdi, %rsi, %rdx, %rcx, %r8, %r9. */
 static const u8 argument_registers[] = { 7, 6, 2, 1, 8, 9 };
 
-static struct elf64_sym *symbols_of(const struct load_info *info, unsigned int *count)
-{
-	const struct elf64_shdr *table = &info->sechdrs[info->index.sym];
-
-	*count = table->sh_size / sizeof(struct elf64_sym);
-	return (void *)table->sh_addr;
-}
-
-static const char *import_name(const struct load_info *info, const struct elf64_sym *symbol)
-{
-	return symbol->st_shndx == SHN_UNDEF ? info->strtab + symbol->st_name : NULL;
-}
-
 static const struct kisolate_import *find_import(const char *name)
 {
 	static const struct kisolate_import *const tables[] = {
@@ -75,11 +62,10 @@ static struct module_memory *near_text(struct module *mod)
 void kisolate_slab_layout(const struct load_info *info)
 {
 	struct module_memory *mem = info->mod->mem, *text = near_text(info->mod);
-	unsigned int count;
-	const struct elf64_sym *symbols = symbols_of(info, &count);
+	const struct elf64_sym *symbols = kisolate_symbols(info);
 
-	for (unsigned int i = 1; i < count; i++) {
-		const char *name = import_name(info, &symbols[i]);
+	for (unsigned int i = 1; i < kisolate_nr_symbols(info); i++) {
+		const char *name = kisolate_import_name(info, &symbols[i]);
 		const struct kisolate_import *import = find_import(name);
 
 		if (is_table(name))
@@ -146,7 +132,7 @@ struct binding {
 };
 
 static void shift_references(const struct load_info *info, const struct elf64_shdr *relocations,
-			     const struct binding *bindings, unsigned int nr_symbols)
+			     const struct binding *bindings)
 {
 	const struct elf64_shdr *section = &info->sechdrs[relocations->sh_info];
 	const struct elf64_rela *rela = (void *)relocations->sh_addr;
@@ -157,7 +143,7 @@ static void shift_references(const struct load_info *info, const struct elf64_sh
 		void *place = (void *)section->sh_addr + rela->r_offset;
 		long shift;
 
-		if (symbol >= nr_symbols || !bindings[symbol].shift || type == R_X86_64_NONE)
+		if (!bindings[symbol].shift || type == R_X86_64_NONE)
 			continue;
 		if (bindings[symbol].calls_only && type != R_X86_64_PLT32)
 			continue;
@@ -177,12 +163,11 @@ static bool make_bindings(struct kisolate_domain *domain, const struct load_info
 	const struct module_memory *mem = domain->module->mem, *text = near_text(domain->module);
 	u8 *stub = text->base + text->size;
 	void *mirror = mem[MOD_DATA].base + mem[MOD_DATA].size - sizeof(kmalloc_caches);
-	unsigned int count;
-	const struct elf64_sym *symbols = symbols_of(info, &count);
+	const struct elf64_sym *symbols = kisolate_symbols(info);
 	bool allocates = false;
 
-	for (unsigned int i = 1; i < count; i++) {
-		const char *name = import_name(info, &symbols[i]);
+	for (unsigned int i = 1; i < kisolate_nr_symbols(info); i++) {
+		const char *name = kisolate_import_name(info, &symbols[i]);
 		const struct kisolate_import *import = find_import(name);
 		const void *target;
 
@@ -206,24 +191,17 @@ static bool make_bindings(struct kisolate_domain *domain, const struct load_info
 
 int kisolate_slab_bind(struct kisolate_domain *domain, const struct load_info *info)
 {
-	struct binding *bindings __free(kvfree) = NULL;
-	unsigned int count;
+	struct binding *bindings __free(kvfree) =
+		kvcalloc(kisolate_nr_symbols(info), sizeof(*bindings), GFP_KERNEL);
 
-	symbols_of(info, &count);
-	bindings = kvcalloc(count, sizeof(*bindings), GFP_KERNEL);
 	if (!bindings)
 		return -ENOMEM;
 	if (!make_bindings(domain, info, bindings))
 		return 0;
 
 	for (unsigned int i = 1; i < info->hdr->e_shnum; i++) {
-		const struct elf64_shdr *section = &info->sechdrs[i];
-
-		/* The same sections that the loader has applied. */
-		if (section->sh_type == SHT_RELA && !(section->sh_flags & SHF_RELA_LIVEPATCH) &&
-		    section->sh_info < info->hdr->e_shnum &&
-		    info->sechdrs[section->sh_info].sh_flags & SHF_ALLOC)
-			shift_references(info, section, bindings, count);
+		if (kisolate_is_applied(info, &info->sechdrs[i]))
+			shift_references(info, &info->sechdrs[i], bindings);
 	}
 
 	if (!kisolate_cache_create(kisolate_slot(domain->slab, KMALLOC_NORMAL, RESERVE_SIZE)))
