@@ -92,13 +92,20 @@ static const char *add_exempt(struct kisolate_params *params, const char *word, 
 	return add_module(params->exempt, word, len);
 }
 
-static const char *set_period(struct kisolate_params *params, const char *word, size_t len)
+int kisolate_parse_period(const char *text)
 {
 	unsigned int period;
 
+	return kstrtouint(text, 10, &period) || period > KISOLATE_MAX_PERIOD_MS ? -EINVAL : period;
+}
+
+static const char *set_period(struct kisolate_params *params, const char *word, size_t len)
+{
+	const int period = kisolate_parse_period(word);
+
 	if (!IS_ENABLED(CONFIG_KISOLATE_RERAND))
 		return "rerand is not built";
-	if (kstrtouint(word, 10, &period) || period > KISOLATE_MAX_PERIOD_MS)
+	if (period < 0)
 		return "expected 1 to " __stringify(KISOLATE_MAX_PERIOD_MS) ", or 0 for a pause";
 
 	params->period_ms = period;

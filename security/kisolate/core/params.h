@@ -40,6 +40,14 @@ extern struct kisolate_params kisolate_params;
 int kisolate_parse_param(struct kisolate_params *params, const char *text);
 
 /**
+ * kisolate_parse_period() - Read the time between moves.
+ * @text: the value of the boot parameter, or what was written to the file
+ *
+ * Return: the milliseconds, 0 for a pause, or -EINVAL.
+ */
+int kisolate_parse_period(const char *text);
+
+/**
  * kisolate_module_listed() - Look for a module in a list of &kisolate_params.
  * @list: the list
  * @name: the module's name

@@ -30,14 +30,14 @@ static int period_show(struct seq_file *seq, void *unused)
 static int period_set(const char *word)
 {
 	static DEFINE_MUTEX(lock);
-	unsigned int period;
+	const int period = kisolate_parse_period(word);
 
-	if (kstrtouint(word, 10, &period) || period > KISOLATE_MAX_PERIOD_MS)
-		return -EINVAL;
+	if (period < 0)
+		return period;
 
 	guard(mutex)(&lock);
 	/* Less one, a pause is the longest period. */
-	if (period - 1 > kisolate_period() - 1 && security_locked_down(LOCKDOWN_MODULE_PARAMETERS))
+	if (period - 1U > kisolate_period() - 1 && security_locked_down(LOCKDOWN_MODULE_PARAMETERS))
 		return -EPERM;
 
 	WRITE_ONCE(chosen_period, period);
