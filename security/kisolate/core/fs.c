@@ -5,7 +5,7 @@
 
 #include <linux/security.h>
 #include <linux/seq_file.h>
-#include <linux/uaccess.h>
+#include <linux/uio.h>
 
 #include "domain.h"
 #include "features.h"
@@ -41,22 +41,26 @@ static int open_setting(struct inode *inode, struct file *file)
 	return single_open(file, setting->show, NULL);
 }
 
-static ssize_t write_setting(struct file *file, const char __user *text, size_t len, loff_t *pos)
+/* A word is taken whole or not at all: the "000" of "60000" would be a pause. */
+static ssize_t write_setting(struct kiocb *iocb, struct iov_iter *from)
 {
-	const struct kisolate_setting *setting = file_inode(file)->i_private;
+	const struct kisolate_setting *setting = file_inode(iocb->ki_filp)->i_private;
+	const size_t len = iov_iter_count(from);
 	char word[32] = {};
 
-	if (len >= sizeof(word))
+	if (iocb->ki_pos || len >= sizeof(word))
 		return -EINVAL;
-	if (copy_from_user(word, text, len))
+	if (!copy_from_iter_full(word, len, from))
 		return -EFAULT;
+	if (strlen(word) != len)
+		return -EINVAL;
 	return setting->set(strim(word)) ?: len;
 }
 
 static const struct file_operations setting_fops = {
 	.open		= open_setting,
 	.read		= seq_read,
-	.write		= write_setting,
+	.write_iter	= write_setting,
 	.llseek		= seq_lseek,
 	.release	= single_release,
 };
