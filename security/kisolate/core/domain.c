@@ -132,10 +132,20 @@ int kisolate_module_prepare(struct module *mod, const struct load_info *info)
 	return 0;
 }
 
+static void say_not_built(const struct kisolate_domain *domain,
+			  const struct kisolate_mechanism *mechanism)
+{
+	const char *reason = mechanism->why_not_built ? mechanism->why_not_built(domain) :
+							"not all of its objects were built for it";
+
+	if (reason)
+		pr_notice("%s: %s is not in force: %s\n", domain->module->name,
+			  kisolate_feature_names[mechanism->feature], reason);
+}
+
 static int attach_features(struct kisolate_domain *domain, const struct load_info *info)
 {
-	const char *name = domain->module->name;
-	unsigned long due = features_due(name), feature;
+	unsigned long due = features_due(domain->module->name), feature;
 
 	features_built(info, &domain->built);
 
@@ -144,12 +154,10 @@ static int attach_features(struct kisolate_domain *domain, const struct load_inf
 		const bool complete = mechanism->is_wanted || domain->built & BIT(feature);
 		int err;
 
-		if (mechanism->is_wanted ? !mechanism->is_wanted(info) :
-					   mechanism->optional && !complete)
+		if (mechanism->is_wanted && !mechanism->is_wanted(info))
 			continue;
 		if (!complete)
-			pr_notice("%s: %s is not in force: not all of its objects were built for it\n",
-				  name, kisolate_feature_names[feature]);
+			say_not_built(domain, mechanism);
 
 		/* The objects that do have guards are better off with them armed. */
 		if (!complete && !mechanism->whole_kernel)

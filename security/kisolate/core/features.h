@@ -53,10 +53,10 @@ struct kisolate_memory {
  * @whole_kernel: kisolate.exempt= does not switch it off for a module
  * @needs_tags: a module whose code has no CFI tags cannot run beside it
  * @required: a module that was not built for it is refused
- * @optional: a module that was not built for it goes without, and without a message
  * @start: puts it in force at boot; returns NULL, or the reason why not
  * @is_paused: whether the operator has stopped it for now
  * @is_wanted: for a feature that modules opt in to, whether this one was built with it
+ * @why_not_built: the reason to log for a module that was not built for it, or NULL for none
  * @place: lays out a module that is going to get it anew; an error refuses the module
  * @layout: then reserves room in a module that is going to get it
  * @prepare: runs before the module's relocations are applied
@@ -77,10 +77,10 @@ struct kisolate_mechanism {
 	bool whole_kernel;
 	bool needs_tags;
 	bool required;
-	bool optional;
 	const char *(*start)(void);
 	bool (*is_paused)(void);
 	bool (*is_wanted)(const struct load_info *info);
+	const char *(*why_not_built)(const struct kisolate_domain *domain);
 	int (*place)(const struct load_info *info);
 	void (*layout)(const struct load_info *info);
 	int (*prepare)(struct module *mod, const struct load_info *info);

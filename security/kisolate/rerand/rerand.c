@@ -44,6 +44,14 @@ static bool rerand_is_paused(void)
 	return !kisolate_period();
 }
 
+/* Its notes do not tell the two apart. */
+static const char *why_not_moving(const struct kisolate_domain *domain)
+{
+	return strchr(CONFIG_KISOLATE_RERAND_MODULES, '*') ?
+	       "one of its objects opts out, or is prebuilt" :
+	       "CONFIG_KISOLATE_RERAND_MODULES does not name it, or one of its objects opts out";
+}
+
 static bool has_key(const struct module *mod, const struct load_info *info)
 {
 	const struct elf64_shdr *key = kisolate_find_section(info, KISOLATE_KEY_SECTION);
@@ -150,9 +158,9 @@ static void rerand_show(struct kisolate_domain *domain, struct seq_file *seq)
 
 static const struct kisolate_mechanism rerand __refconst = {
 	.feature	= KISOLATE_FEATURE_RERAND,
-	.optional	= true,
 	.start		= rerand_start,
 	.is_paused	= rerand_is_paused,
+	.why_not_built	= why_not_moving,
 	.layout		= kisolate_reserve_gates,
 	.attach		= rerand_attach,
 	.detach		= rerand_detach,
@@ -162,6 +170,12 @@ static const struct kisolate_mechanism rerand __refconst = {
 static const char *__init needs_rerand(void)
 {
 	return kisolate_mechanisms[KISOLATE_FEATURE_RERAND] ? NULL : "rerand is off";
+}
+
+/* For a module that stays, the log has the reason already. */
+static const char *why_only_moving(const struct kisolate_domain *domain)
+{
+	return domain->rerand ? "one of its objects opts out" : NULL;
 }
 
 static int attach_if_moving(struct kisolate_domain *domain, const struct load_info *info)
@@ -177,16 +191,16 @@ static const char *__init stacks_start(void)
 
 static const struct kisolate_mechanism stacks __refconst = {
 	.feature	= KISOLATE_FEATURE_RERAND_STACK,
-	.optional	= true,
 	.start		= stacks_start,
+	.why_not_built	= why_only_moving,
 	.attach		= attach_if_moving,
 };
 #endif
 
 static const struct kisolate_mechanism encryption __refconst = {
 	.feature	= KISOLATE_FEATURE_RERAND_RETADDR,
-	.optional	= true,
 	.start		= needs_rerand,
+	.why_not_built	= why_only_moving,
 	.attach		= attach_if_moving,
 };
 
