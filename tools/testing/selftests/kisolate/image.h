@@ -13,7 +13,11 @@
 #define NOTE	".note.kisolate"
 #define FORCE	(MODULE_INIT_IGNORE_MODVERSIONS | MODULE_INIT_IGNORE_VERMAGIC)
 
-static inline struct elf64_shdr *find_section(char *image, const char *name)
+#define R_X86_64_PC32		2
+#define R_X86_64_GOTPCREL	9
+#define R_X86_64_32S		11
+
+static inline struct elf64_shdr *section_or_null(char *image, const char *name)
 {
 	struct elf64_hdr *header = (struct elf64_hdr *)image;
 	struct elf64_shdr *sections = (struct elf64_shdr *)(image + header->e_shoff);
@@ -23,7 +27,16 @@ static inline struct elf64_shdr *find_section(char *image, const char *name)
 		if (!strcmp(names + sections[i].sh_name, name))
 			return &sections[i];
 	}
-	die("the module has no section %s", name);
+	return NULL;
+}
+
+static inline struct elf64_shdr *find_section(char *image, const char *name)
+{
+	struct elf64_shdr *section = section_or_null(image, name);
+
+	if (!section)
+		die("the module has no section %s", name);
+	return section;
 }
 
 static inline void leave_alone(char *image)

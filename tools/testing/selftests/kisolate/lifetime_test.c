@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A domain's memory: how it is counted, and what becomes of it at unload. */
-#include <glob.h>
-
 #include "slab.h"
+#include "usage.h"
 
 #define RETIRED		SECURITYFS "retired"
 #define PROBE		"kisolate_probe_c"
@@ -10,8 +9,6 @@
 #define IDLE_BUDGET	(64 * 1024)
 #define WARM_UP		20
 #define RELOADS		500
-/* The cached slabs and chunks of two CPUs; under 0.3 KiB for each reload. */
-#define SLACK_KIB	128
 
 FIXTURE(lifetime) {};
 
@@ -146,43 +143,6 @@ TEST_F(lifetime, a_reloaded_module_takes_its_caches_back)
 	EXPECT_TRUE(is_forgotten(ALLOC));
 }
 
-struct usage {
-	long slab_kib, percpu_kib, vmalloc_kib, caches, objects;
-};
-
-static struct usage settled_usage(void)
-{
-	struct usage usage = {};
-	char *meminfo, *slabinfo;
-	glob_t shrinkers;
-
-	/* Deferred frees finish; then empty slabs go, so that counts are exact. */
-	sleep(2);
-	if (glob("/sys/kernel/slab/*/shrink", 0, NULL, &shrinkers))
-		die("no slab caches in sysfs");
-	if (write_text("/proc/sys/vm/drop_caches", "2"))
-		die("cannot drop caches");
-	sleep(1);
-	for (size_t i = 0; i < shrinkers.gl_pathc; i++)
-		write_text(shrinkers.gl_pathv[i], "1");
-
-	meminfo = read_text("/proc/meminfo");
-	usage.slab_kib = field(meminfo, "Slab:");
-	usage.percpu_kib = field(meminfo, "Percpu:");
-	usage.vmalloc_kib = field(meminfo, "VmallocUsed:");
-
-	slabinfo = read_text("/proc/slabinfo");
-	for (char *line = strtok(slabinfo, "\n"); line; line = strtok(NULL, "\n")) {
-		long active;
-
-		if (sscanf(line, "%*s %ld", &active) == 1) {
-			usage.caches++;
-			usage.objects += active;
-		}
-	}
-	return usage;
-}
-
 static void reload_probe(int times)
 {
 	while (times--) {
@@ -194,7 +154,7 @@ static void reload_probe(int times)
 
 TEST(reloads_leak_nothing)
 {
-	struct usage before, after;
+	struct usage before;
 
 	module_require(PROBE);
 	ASSERT_LE(2, domain_memory(PROBE, "caches"));
@@ -203,17 +163,7 @@ TEST(reloads_leak_nothing)
 	before = settled_usage();
 	reload_probe(RELOADS);
 	EXPECT_TRUE(is_forgotten(PROBE));
-	after = settled_usage();
-
-	TH_LOG("growth: Slab %ld KiB, Percpu %ld KiB, VmallocUsed %ld KiB, %ld objects",
-	       after.slab_kib - before.slab_kib, after.percpu_kib - before.percpu_kib,
-	       after.vmalloc_kib - before.vmalloc_kib, after.objects - before.objects);
-	EXPECT_EQ(before.caches, after.caches);
-	EXPECT_GE(before.slab_kib + SLACK_KIB, after.slab_kib);
-	EXPECT_GE(before.percpu_kib + SLACK_KIB / 4, after.percpu_kib);
-	EXPECT_GE(before.vmalloc_kib + SLACK_KIB, after.vmalloc_kib);
-	/* Catches a leak of one object a reload, however small. */
-	EXPECT_GT(before.objects + RELOADS / 2, after.objects);
+	expect_no_growth(_metadata, before, RELOADS);
 }
 
 TEST_HARNESS_MAIN

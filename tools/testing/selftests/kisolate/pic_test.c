@@ -15,10 +15,6 @@
 #define NEAR_START	0xffffffff80000000UL
 #define PLACEMENTS	400
 
-#define R_X86_64_PC32		2
-#define R_X86_64_GOTPCREL	9
-#define R_X86_64_32S		11
-
 static void require_far(void)
 {
 	module_require(PEER);
@@ -286,6 +282,7 @@ static void check_refused(struct __test_metadata *_metadata, void (*edit)(char *
 }
 
 #define REFUSED "refused: it is not position-independent: \\.text\\+0x[0-9a-f]+ "
+#define OUT_OF_BOUNDS "refused: its section \\.text has a relocation that is out of bounds"
 
 TEST(a_relative_reference_to_data_is_refused)
 {
@@ -299,8 +296,8 @@ TEST(an_unknown_relocation_is_refused)
 
 TEST(a_relocation_out_of_bounds_is_refused)
 {
-	check_refused(_metadata, move_out_of_bounds, REFUSED ".* out of bounds");
-	check_refused(_metadata, use_no_symbol, REFUSED ".* out of bounds");
+	check_refused(_metadata, move_out_of_bounds, OUT_OF_BOUNDS);
+	check_refused(_metadata, use_no_symbol, OUT_OF_BOUNDS);
 }
 
 TEST(a_size_that_wraps_is_refused)

@@ -106,11 +106,17 @@ TEST_F(code, that_cannot_move_says_so_or_is_refused)
 
 	module_require("kisolate_far_peer");
 	module_reload("kisolate_far");
+	module_reload("kisolate_optout");
+	module_reload("kisolate_fault");
 	EXPECT_EQ(-ENOEXEC, module_load("kisolate_unmovable", ""));
 	log = log_since(mark);
 	EXPECT_LINES(1, log, "^kisolate: kisolate_far: rerand is not in force: .* a label");
 	EXPECT_LINES(0, domain_text("kisolate_far", "features"), "^rerand");
 	EXPECT_LINES(1, log, "^kisolate: kisolate_unmovable: refused: it is named for rerand");
+	EXPECT_LINES(1, log, "^kisolate: kisolate_optout: rerand is not in force: .* opts out");
+	EXPECT_LINES(0, log, "^kisolate: kisolate_optout: rerand-");
+	EXPECT_LINES(is_on("rerand-retaddr"), log,
+		     "^kisolate: kisolate_fault: rerand-retaddr is not in force: .* opts out");
 }
 
 static bool is_parked(const char *module)
