@@ -44,6 +44,8 @@ cause() {
 		echo "it needs CONFIG_SMP=y"
 	elif [ "$1" = KISOLATE_CAPS ] && enabled FRAME_POINTER; then
 		echo "it cannot be combined with frame pointers (choose CONFIG_UNWINDER_ORC)"
+	elif [ "$1" = KISOLATE_CAPS ] && enabled PREEMPT_RT; then
+		echo "it cannot be combined with CONFIG_PREEMPT_RT, whose spinlocks hold pointers"
 	elif [ "$1" != KISOLATE_RET2USR ] && enabled KISOLATE_CFI; then
 		echo "it needs CONFIG_DYNAMIC_FTRACE=y, or no function tracer"
 	elif [ "$1" != KISOLATE_RET2USR ] && enabled KISOLATE_CAN_INSTRUMENT; then

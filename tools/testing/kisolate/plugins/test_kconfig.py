@@ -12,6 +12,7 @@ from .compilers import CLANG, COMPILERS, GCC
 from .trees import BASE_CONFIG, EVERYTHING, VARIABLES, Tree
 
 HARDENING = {"SLAB_BUCKETS", "RANDOM_KMALLOC_CACHES", "HARDENED_USERCOPY", "X86_KERNEL_IBT"}
+IN_THE_MENU = {"CONFIG_KISOLATE_SLAB": "pks needs", "CONFIG_KISOLATE_CAPS": "pks needs"}
 HEADER_PACKAGES = {GCC: "gcc-12-plugin-dev", CLANG: f"llvm-{LLVM_VERSION}-dev"}
 
 
@@ -29,6 +30,12 @@ def headerless(compiler, tmp_path):
     )
     wrapper.chmod(0o755)
     return [*VARIABLES[compiler], f"CC={wrapper}"]
+
+
+def visible_comments(tree):
+    menu = (tree.output / ".config").read_text().partition("# Kernel isolation\n")[2]
+    lines = menu.partition("# end of Kernel isolation")[0].splitlines()
+    return "\n".join(line for line in lines if "CONFIG_" not in line)
 
 
 def test_fragment_without_an_output_directory(tree):
@@ -69,12 +76,13 @@ def test_fragment_merges_with_hardening(tree, order):
         (GCC, ["CONFIG_VMAP_STACK=n"], "RERAND_STACK", "CONFIG_VMAP_STACK"),
         (GCC, ["CONFIG_EXPERT=y", "CONFIG_SLUB_TINY=y"], "PKS", "CONFIG_KISOLATE_SLAB"),
         (GCC, ["CONFIG_SMP=n"], "PKS", "CONFIG_KISOLATE_CAPS"),
+        (GCC, ["CONFIG_EXPERT=y", "CONFIG_PREEMPT_RT=y"], "CAPS", "CONFIG_PREEMPT_RT"),
         (GCC, ["CONFIG_64BIT=n"], "", "x86-64"),
         (CLANG, ["CONFIG_LTO_CLANG_THIN=y"], "RET2USR CAPS PIC RERAND", "LTO"),
     ],
     ids=[
         *("no-modules", "slub-tiny", "static-ftrace", "no-smp", "frame-pointers"),
-        *("unmapped-stacks", "pks-without-slab", "pks-without-caps", "32-bit", "lto"),
+        *("unmapped-stacks", "pks-without-slab", "pks-without-caps", "realtime", "32-bit", "lto"),
     ],
 )
 def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbols, cause):
@@ -83,6 +91,8 @@ def test_fragment_names_what_is_in_the_way(tree, compiler, lines, symbols, cause
     complaints = dict(re.findall(r"CONFIG_(\w+) is not on: (.*)", output))
     for symbol in [f"KISOLATE_{name}" for name in symbols.split()] or ["KISOLATE"]:
         assert cause in complaints[symbol]
+    if symbols:
+        assert IN_THE_MENU.get(cause, cause.removeprefix("CONFIG_")) in visible_comments(tree)
 
 
 def test_pic_alone_needs_no_plugin(tree):
@@ -99,4 +109,5 @@ def test_missing_headers_are_named_and_lose_no_option(tree, compiler, headerless
     # This runs olddefconfig before it complains.
     assert HEADER_PACKAGES[compiler] in failed(tree.make(*headerless, "kisolate.config"))
     assert tree.enabled() >= EVERYTHING
+    assert "need the plugin headers" in visible_comments(tree)
     assert HEADER_PACKAGES[compiler] in failed(tree.make(*headerless, "scripts"))
