@@ -199,6 +199,34 @@ def test_a_changed_side_file_rebuilds(module):
     assert "kisolate_import_unknown" in module.references("f")
 
 
+@pytest.mark.parametrize("parts", ["", " "], ids=["one-object", "several"])
+def test_a_change_that_only_the_gates_see_rebuilds(module, parts):
+    module.write("extra.h", "HARMLESS(unknown);\n")
+    side = 'void unknown(void);\n#include "extra.h"'
+    succeeded(module.build(UNKNOWN_IMPORT, side=side, parts=parts))
+    assert "unknown" in module.references("f")
+
+    module.write("extra.h", "IMPORT(unknown, (void));\n")
+    succeeded(module.build())
+    assert "kisolate_import_unknown" in module.references("f")
+
+
+def test_a_confined_module_is_not_profiled(module):
+    def is_profiled(asks):
+        gcov = ("CONFIG_GCOV_KERNEL=y", "CONFIG_GCOV_PROFILE_ALL=y")
+        flags = "CFLAGS_GCOV=-fprofile-arcs -ftest-coverage"
+        succeeded(module.build(DRIVER, *gcov, flags, asks=asks))
+        return any("gcov" in name for name in module.symbols())
+
+    assert is_profiled(asks="")
+    assert not is_profiled(asks="caps")
+
+
+def test_a_module_cannot_leave_its_code_to_the_linker(module):
+    output = failed(module.build(DRIVER, "ccflags-y=-flto", "KISOLATE_PIC=n", asks=""))
+    assert "my-probe.o cannot be built with -flto" in output
+
+
 def test_a_refused_module_stays_refused(module):
     for code in (UNKNOWN_IMPORT, None):
         assert "my-probe.o: the import unknown has no contract" in failed(module.build(code))
