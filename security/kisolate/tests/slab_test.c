@@ -49,14 +49,20 @@ static void slab_exit(struct kunit *test)
 static void *allocate(struct kunit *test, size_t size, gfp_t flags)
 {
 	const bool atomic = !gfpflags_allow_blocking(flags);
+	/* With PREEMPT_RT nothing may allocate while interrupts are off. */
+	const bool masked = atomic && !IS_ENABLED(CONFIG_PREEMPT_RT);
 	void *object;
 
 	/* Or the worker could make the missing cache in the middle of the call. */
 	if (atomic)
+		mutex_lock(&slab_mutex);
+	if (masked)
 		local_irq_disable();
 	object = kisolate_alloc(test->priv, size, flags, NUMA_NO_NODE, (unsigned long)allocate);
-	if (atomic)
+	if (masked)
 		local_irq_enable();
+	if (atomic)
+		mutex_unlock(&slab_mutex);
 
 	KUNIT_ASSERT_NOT_NULL(test, object);
 	KUNIT_EXPECT_STREQ(test, kisolate_slab_owner(object) ?: "the core", NAME);

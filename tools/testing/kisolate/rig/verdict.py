@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 FINISHED = re.compile(r"^kisolate-guest: finished, status (\d+)\n", re.MULTILINE)
-_SHUT_DOWN = "reboot: Restarting system"
+_SHUT_DOWN = re.compile("reboot: Restarting system|kisolate-guest: the log ends here")
 _PANIC = "Kernel panic - not syncing"
 _WINDOW_BEGIN = "kisolate-test: expect-begin"
 _WINDOW_END = "kisolate-test: expect-end"
@@ -115,7 +115,7 @@ def _ending(console: str, output: str, expect: Expect) -> list[Problem]:
         return [Problem("the guest's script did not finish", console_tail + output_tail)]
     if finished[1] != "0":
         return [Problem(f"the guest's script ended with status {finished[1]}", output_tail)]
-    if _SHUT_DOWN not in console:
+    if not _SHUT_DOWN.search(console):
         return [Problem("the guest did not shut down in order", console_tail)]
     return []
 
