@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """The series shard: every patch that "make patches" exports is clean, and compiles."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from . import series_style
+from . import series_manual, series_style
 from .errors import RigError
 from .files import remove_tree
 from .paths import building_disabled, tree_cache
 from .process import python_tool, run
-from .series_tree import GrowingTree
+from .series_tree import GrowingTree, hooked_objects, paths_in
 from .source import prepare_source
+from .sparse import refuse_new
 from .suite import Tally
 from .toolchain import Toolchain
 
@@ -38,9 +40,17 @@ def shard(toolchain: Toolchain, tally: Tally, only: Sequence[str] = ()) -> None:
     if unknown := [name for name in only if name not in patches]:
         raise RigError(f"the series has no patch {unknown[0]!r}; give PART/PATCH, such as 1/2")
     tree = GrowingTree(stock, work, toolchain)
+    hooked = hooked_objects(path for patch in patches.values() for path in paths_in(patch))
+    known: Counter[str] = Counter()
+    if not only:
+        tally.step("series: sparse on stock", lambda: known.update(tree.sparse_findings(hooked)))
+    last_of_part = {patch.parent: name for name, patch in patches.items()}
     for name, patch in patches.items():
         tree.apply(patch)
         if name in (only or patches):
             title = f"series: {name} {patch.stem[len('0000-') :]}"
             tally.step(f"{title}: checkpatch", partial(series_style.check, stock, [patch]))
-            tally.step(f"{title}: build", tree.build)
+            tally.step(f"{title}: build", partial(tree.build, name in last_of_part.values()))
+    if not only:
+        tally.step("series: sparse", lambda: refuse_new(known, tree.sparse_findings(hooked)))
+        tally.step("series: htmldocs", partial(series_manual.check_in_kernel, tree.source, work))

@@ -2,24 +2,43 @@
 """A kernel tree that takes the series patch by patch, and compiles what they have touched."""
 
 import re
-import tempfile
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import kbuild, kconfig
+from . import kbuild, kconfig, series_manual, sparse
 from .errors import RigError
 from .files import remove_tree, write_if_changed
 from .kernel import Kernel
 from .process import build_environment, run
-from .pypi import venv_python
 from .toolchain import Toolchain
 
 _RUNTIME = "security/kisolate/"
 # The smallest module that is confined by default: it gets a note, the filter and gates.
 _PROBE = "drivers/md/dm-zero.o"
+_SIDE_FILES = f"{_RUNTIME}caps/contracts/modules/"
+# Only its own module reads a side file.
+READERS = {
+    "can.h": "net/can/can.o",
+    "can_bcm.h": "net/can/can-bcm.o",
+    "dm_crypt.h": "drivers/md/dm-crypt.o",
+    "dm_snapshot.h": "drivers/md/dm-snapshot.o",
+    "dm_snapshot_targets.h": "drivers/md/dm-snapshot.o",
+    "e1000.h": "drivers/net/ethernet/intel/e1000/e1000.o",
+    "nvme.h": "drivers/nvme/host/nvme.o",
+    "pcnet32.h": "drivers/net/ethernet/amd/pcnet32.o",
+    "rds.h": "net/rds/rds.o",
+    "snd_ens1370.h": "sound/pci/snd-ens1370.o",
+    "snd_intel8x0.h": "sound/pci/snd-intel8x0.o",
+}
 _MODULES = ("tools/testing/kisolate/modules", "samples/kisolate")
 _PROGRAMS = ("tools/testing/selftests/kisolate", "tools/kisolate")
 _MANUAL = "Documentation/kisolate"
+_NOT_KERNEL = ("Documentation/", "MAINTAINERS", "samples/", "tools/kisolate/", "tools/testing/")
+
+
+def paths_in(patch: Path) -> list[str]:
+    return re.findall(r"(?m)^diff --git a/\S+ b/(\S+)$", patch.read_text(errors="replace"))
 
 
 def hooked_objects(paths: Iterable[str]) -> list[str]:
@@ -34,6 +53,16 @@ def hooked_objects(paths: Iterable[str]) -> list[str]:
     )
 
 
+def kernel_goals(changed: set[str], touched: set[str], is_whole: bool) -> list[str]:
+    """What to make after a patch. A header is read by "make prepare" or by the probe."""
+    code = {path for path in (touched if is_whole else changed) if not path.startswith(_NOT_KERNEL)}
+    if not code:
+        return []
+    in_runtime = any(path.startswith(_RUNTIME) and path.endswith((".c", ".S")) for path in code)
+    is_wired = f"{_RUNTIME}Makefile" in touched
+    return [*hooked_objects(code), _PROBE, *([_RUNTIME] if in_runtime and is_wired else [])]
+
+
 def unresolved(symbols: str) -> list[str]:
     """Our names that the output of "nm -P" uses and nowhere defines, but the linker's own."""
     rows = re.findall(r"(?m)^(?!__start|__stop)(\S*kisolate\S*) (\w)\b", symbols)
@@ -43,35 +72,38 @@ def unresolved(symbols: str) -> list[str]:
 
 class GrowingTree:
     def __init__(self, stock: Path, work: Path, toolchain: Toolchain) -> None:
-        self._source, self._output = work / "linux", work / "build"
-        self._make = ["-C", str(self._source), f"O={self._output}", *toolchain.make_variables]
+        self.source, self._output = work / "linux", work / "build"
+        self._make = ["-C", str(self.source), f"O={self._output}", *toolchain.make_variables]
         self._touched: set[str] = set()
         self._unbuilt: set[str] = set()
-        remove_tree(self._source)
+        self._unread: set[str] = set()
+        remove_tree(self.source)
         remove_tree(self._output)
         # patch replaces files and never writes into them, so links will do.
-        run("link the tree", ["cp", "-al", stock, self._source])
+        run("link the tree", ["cp", "-al", stock, self.source])
         config = Kernel("stock", "full", toolchain, ("series",)).draft_config()
         write_if_changed(self._output / ".config", config.read_bytes())
 
     def apply(self, patch: Path) -> None:
         options = ["--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch"]
-        run("apply a patch", ["patch", *options, f"--input={patch}"], cwd=self._source)
-        paths = re.findall(r"(?m)^diff --git a/\S+ b/(\S+)$", patch.read_text(errors="replace"))
+        run("apply a patch", ["patch", *options, f"--input={patch}"], cwd=self.source)
+        paths = paths_in(patch)
         self._touched.update(paths)
         self._unbuilt.update(paths)
+        self._unread.update(Path(path).name for path in paths if path.startswith(_SIDE_FILES))
 
-    def build(self) -> None:
-        """Earlier patches' objects too, since a new option brings their hooks to life."""
+    def build(self, ends_part: bool) -> None:
+        """All objects so far where a part ends, or a new option brings earlier hooks to life."""
         changed, self._unbuilt = self._unbuilt, set()
 
         def changed_in(*directories: str) -> list[Path]:
             found = [top for top in directories if any(p.startswith(f"{top}/") for p in changed)]
-            return [self._source / top for top in found]
+            return [self.source / top for top in found]
 
+        before = self._options()
         if any(re.search(r"(Kconfig|kisolate\.config|check-config\.sh)$", p) for p in changed):
             self._configure()
-        self._kernel()
+        self._kernel(changed, is_whole=ends_part or self._options() != before)
         for directory in changed_in(*_MODULES):
             # No vmlinux has been linked, so modpost knows none of its symbols.
             for goal in (["modules_prepare"], [f"M={directory}", "KBUILD_MODPOST_WARN=1"]):
@@ -79,9 +111,15 @@ class GrowingTree:
         for directory in changed_in(*_PROGRAMS):
             kbuild.make("series programs", ["-C", directory], directory)
         for directory in changed_in(_MANUAL):
-            options = ["--isolated", "--builder=dummy", "--fail-on-warning", "--quiet"]
-            with tempfile.TemporaryDirectory() as output:
-                run("series manual", [venv_python(), "-m", "sphinx", *options, directory, output])
+            series_manual.check_alone(directory)
+
+    def sparse_findings(self, objects: list[str]) -> Counter[str]:
+        arguments = [*self._make, "C=2", *objects]
+        return sparse.findings(arguments, objects, self.source)
+
+    def _options(self) -> set[str]:
+        settings = kconfig.read_settings(self._output / ".config")
+        return {name for name, value in settings.items() if "KISOLATE" in name and value == "y"}
 
     def _configure(self) -> None:
         config = self._output / ".config"
@@ -91,14 +129,18 @@ class GrowingTree:
         goal = "kisolate.config" if has_fragment else "olddefconfig"
         kbuild.make("series config", [*self._make, goal], self._output)
 
-    def _kernel(self) -> None:
-        objects = hooked_objects(self._touched)
-        is_wired = kconfig.read_settings(self._output / ".config").get("KISOLATE") == "y"
-        if is_wired != (f"{_RUNTIME}Makefile" in self._touched):
+    def _kernel(self, changed: set[str], is_whole: bool) -> None:
+        options = self._options()
+        if ("KISOLATE" in options) != (f"{_RUNTIME}Makefile" in self._touched):
             raise RigError(f"CONFIG_KISOLATE and {_RUNTIME}Makefile must come in one patch")
-        goals = [*objects, _PROBE, *([_RUNTIME] if is_wired else [])]
+        goals = kernel_goals(changed, self._touched, is_whole)
+        if not goals:
+            return
+        if "KISOLATE_CAPS" in options:
+            goals += sorted({READERS[name] for name in self._unread})
+            self._unread.clear()
         kbuild.make("series build", [*self._make, *goals], self._output)
-        built = [*objects, *map(str, sorted((self._output / _RUNTIME).rglob("*.o")))]
+        built = [*hooked_objects(self._touched), *(self._output / _RUNTIME).rglob("*.o")]
         symbols = run("series symbols", ["nm", "-Pg", *built], cwd=self._output) if built else ""
         if missing := unresolved(symbols):
             raise RigError(f"the kernel would not link: nothing defines {', '.join(missing)}")

@@ -3,6 +3,7 @@
 
 import re
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from . import kbuild
@@ -10,7 +11,7 @@ from .errors import RigError
 from .files import mirror, write_if_changed
 from .kernel import Kernel
 from .paths import SAMPLES, TESTING, building_disabled, tree_cache
-from .process import build_environment, run
+from .process import build_environment, host_cpus, run
 
 _RUNTIME = "security/kisolate"
 _OPTIONS = ("C=2", "CF=-Wsparse-error")
@@ -64,6 +65,23 @@ def check_runtime(kernel: Kernel) -> None:
     output = kbuild.make(f"sparse {kernel.name}", arguments, kernel.build_dir)
     if missed := unchecked_sources(output, kernel.build_dir / _RUNTIME):
         raise RigError(f"sparse did not see: {', '.join(missed)}")
+
+
+def findings(arguments: list[str], objects: list[str], source: Path) -> Counter[str]:
+    """What make's run of sparse says, by file and without lines, which a patch moves."""
+    command = ["make", f"-j{host_cpus()}", "--output-sync=target", *arguments]
+    output = run("sparse findings", command, env=build_environment())
+    checked = _CHECKED.findall(output)
+    sources = [(source / name).with_suffix(".c") for name in objects]
+    if missed := [str(path) for path in sources if path.exists() and str(path) not in checked]:
+        raise RigError(f"sparse did not see: {', '.join(missed)}")
+    return Counter(f"{path}: {message}" for path, _, message in _FINDING.findall(output))
+
+
+def refuse_new(before: Counter[str], after: Counter[str]) -> None:
+    """The kernel's own files are not clean, so the hooks are held to adding nothing."""
+    if new := after - before:
+        raise RigError("\n".join(["sparse has new findings:", *sorted(new)]))
 
 
 def compare_findings(output: str, directory: Path) -> None:
