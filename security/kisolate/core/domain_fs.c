@@ -22,8 +22,10 @@ static void print_features(struct kisolate_domain *domain, struct seq_file *seq)
 {
 	unsigned long feature;
 
-	for_each_set_bit(feature, &domain->features, KISOLATE_NR_FEATURES)
-		seq_printf(seq, "%s\n", kisolate_feature_names[feature]);
+	for_each_set_bit(feature, &domain->features, KISOLATE_NR_FEATURES) {
+		if (!kisolate_is_paused(feature))
+			seq_printf(seq, "%s\n", kisolate_feature_names[feature]);
+	}
 }
 
 static int features_show(struct seq_file *seq, void *unused)

@@ -47,15 +47,21 @@ void __init kisolate_start(const struct kisolate_mechanism *mechanism)
 	}
 }
 
+bool kisolate_is_paused(enum kisolate_feature feature)
+{
+	const struct kisolate_mechanism *mechanism = kisolate_mechanisms[feature];
+
+	return mechanism && mechanism->is_paused && mechanism->is_paused();
+}
+
 int kisolate_features_show(struct seq_file *seq, void *unused)
 {
 	for (int feature = 0; feature < KISOLATE_NR_FEATURES; feature++) {
 		const char *name = kisolate_feature_names[feature];
-		const struct kisolate_mechanism *mechanism = kisolate_mechanisms[feature];
 
-		if (mechanism && mechanism->is_paused && mechanism->is_paused())
+		if (kisolate_is_paused(feature))
 			seq_printf(seq, "%s off (paused)\n", name);
-		else if (mechanism)
+		else if (kisolate_mechanisms[feature])
 			seq_printf(seq, "%s on\n", name);
 		else
 			seq_printf(seq, "%s off (%s)\n", name, off_reasons[feature] ?: "not built");

@@ -104,6 +104,7 @@ extern const struct kisolate_mechanism *kisolate_mechanisms[KISOLATE_NR_FEATURES
  */
 void kisolate_start(const struct kisolate_mechanism *mechanism);
 
+bool kisolate_is_paused(enum kisolate_feature feature);
 int kisolate_features_show(struct seq_file *seq, void *unused);
 
 #endif /* _KISOLATE_CORE_FEATURES_H */

@@ -193,6 +193,7 @@ static const struct kisolate_mechanism stacks __refconst = {
 	.feature	= KISOLATE_FEATURE_RERAND_STACK,
 	.start		= stacks_start,
 	.why_not_built	= why_only_moving,
+	.is_paused	= rerand_is_paused,
 	.attach		= attach_if_moving,
 };
 #endif
@@ -201,6 +202,7 @@ static const struct kisolate_mechanism encryption __refconst = {
 	.feature	= KISOLATE_FEATURE_RERAND_RETADDR,
 	.start		= needs_rerand,
 	.why_not_built	= why_only_moving,
+	.is_paused	= rerand_is_paused,
 	.attach		= attach_if_moving,
 };
 

@@ -46,6 +46,8 @@ TEST_F(code, stays_while_the_moves_are_paused)
 
 	ASSERT_EQ(0, write_text(PERIOD, "0\n"));
 	EXPECT_STREQ("off (paused)", field_text(read_text(SECURITYFS "features"), "rerand"));
+	EXPECT_LINES(0, read_text(SECURITYFS "features"), "^rerand.* on$");
+	EXPECT_LINES(0, domain_text(MOVING, "features"), "^rerand");
 	wait_rounds(1);
 	address = leaked("code");
 	moves = atol(domain_text(MOVING, "moves"));
@@ -57,6 +59,7 @@ TEST_F(code, stays_while_the_moves_are_paused)
 	wait_rounds(3);
 	EXPECT_LE(moves + 2, atol(domain_text(MOVING, "moves")));
 	EXPECT_TRUE(is_on("rerand"));
+	EXPECT_LINES(1, domain_text(MOVING, "features"), "^rerand$");
 }
 
 TEST_F(code, goes_to_random_places)
