@@ -77,7 +77,7 @@ static struct feature parse_feature(char *line, enum policy policy)
 	return (struct feature){ .name = name, .state = STATE_UNKNOWN, .reason = line };
 }
 
-static bool is_on(const struct features *features, const char *name)
+bool is_on(const struct features *features, const char *name)
 {
 	for (size_t i = 0; i < features->count; i++) {
 		if (!strcmp(features->items[i].name, name))
@@ -96,13 +96,9 @@ void read_features(struct status *status)
 
 	for (size_t i = 0; i < lines.count; i++) {
 		struct feature feature = parse_feature(lines.items[i], status->policy);
-		const char *needs = traits_of(feature.name).needs;
 
 		if (!feature.is_on && feature.state == STATE_UNKNOWN)
 			cannot_parse(status, path);
-		/* During a pause the kernel still says "on", but no stack or key changes. */
-		if (feature.is_on && needs && !is_on(&status->features, needs))
-			feature = stopped(feature.name, format("%s is off", needs));
 		*append(&status->features) = feature;
 	}
 }
@@ -123,7 +119,6 @@ static const char *why_lacking(const char *feature, const char *module, const st
 	return boot->has_parameters ? traits.if_silent : NULL;
 }
 
-/* A domain goes on listing a feature that is paused, so the kernel's list has the last word. */
 void judge_features(const struct status *status, const struct boot *boot,
 		    const struct lines *listed, struct module *module)
 {

@@ -76,7 +76,14 @@ static void put_module(const struct module *module)
 		put_string(comma(i), module->notes.items[i].name);
 		put_string(":", module->notes.items[i].text);
 	}
-	fputs("}}", stdout);
+	fputs("},\"gaps\":[", stdout);
+	for (size_t i = 0; i < module->gaps.count; i++) {
+		fputs(comma(i), stdout);
+		put_string("{\"in\":", module->gaps.items[i].name);
+		put_string(",\"text\":", module->gaps.items[i].text);
+		putchar('}');
+	}
+	fputs("]}", stdout);
 }
 
 static void put_violations(const struct status *status)

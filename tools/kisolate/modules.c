@@ -25,8 +25,8 @@ static char *domain_file(const struct module *module, const char *file)
 	return format(DOMAINS "/%s/%s", module->name, file);
 }
 
-static int read_domain_file(struct status *status, const struct module *module, const char *file,
-			    struct lines *lines)
+int read_domain_file(struct status *status, const struct module *module, const char *file,
+		     struct lines *lines)
 {
 	const char *path = domain_file(module, file);
 	const int err = read_lines(path_in(status, path), 0, lines);
@@ -73,6 +73,7 @@ static int read_domain(struct status *status, const struct boot *boot, struct mo
 	module->policy = policy_of(module->name, status->policy, boot);
 	judge_features(status, boot, &features, module);
 	read_notes(status, module);
+	find_gaps(status, module);
 	return 0;
 }
 

@@ -54,6 +54,11 @@ struct note {
 	const char *text;
 };
 
+struct notes {
+	struct note *items;
+	size_t count;
+};
+
 struct module {
 	const char *name;
 	/* Why there is nothing more to say about it, or NULL. */
@@ -62,10 +67,9 @@ struct module {
 	uint64_t violations;
 	/* Those that the kernel has on. */
 	struct features features;
-	struct {
-		struct note *items;
-		size_t count;
-	} notes;
+	struct notes notes;
+	/* What its features leave open, in our words. */
+	struct notes gaps;
 };
 
 struct counter {
@@ -139,9 +143,16 @@ void read_features(struct status *status);
 /* @listed is the features file of the module's domain. */
 void judge_features(const struct status *status, const struct boot *boot,
 		    const struct lines *listed, struct module *module);
+bool is_on(const struct features *features, const char *name);
 bool covers_builtin_code(const char *feature);
 
+/* gaps.c */
+void find_gaps(struct status *status, struct module *module);
+
 /* modules.c */
+/* Returns 0 or -errno. A file that is missing is no problem: its module may have gone. */
+int read_domain_file(struct status *status, const struct module *module, const char *file,
+		     struct lines *lines);
 void read_modules(struct status *status, const struct boot *boot);
 
 /* violations.c */

@@ -107,6 +107,12 @@ static void print_states(FILE *out, const struct features *features)
 	free(is_shown);
 }
 
+static void print_notes(FILE *out, const char *prefix, const struct notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		put_line(out, "    %s%s: %s", prefix, notes->items[i].name, notes->items[i].text);
+}
+
 static char *describe(const struct status *status, const struct module *module)
 {
 	char *text;
@@ -121,9 +127,8 @@ static char *describe(const struct status *status, const struct module *module)
 		put_line(out, "    policy: %s (%s)", policy_names[module->policy],
 			 module->policy == POLICY_LOG ? "kisolate.log" : "kisolate.log may apply");
 	print_states(out, &module->features);
-	for (size_t i = 0; i < module->notes.count; i++)
-		put_line(out, "    %s: %s", module->notes.items[i].name,
-			 module->notes.items[i].text);
+	print_notes(out, "", &module->notes);
+	print_notes(out, "gap in ", &module->gaps);
 	if (module->violations)
 		put_line(out, "    violations: %ju", (uintmax_t)module->violations);
 	return must_have(fclose(out) ? NULL : text);

@@ -1,10 +1,11 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2317 # Steps are called through check().
+# Usage: status.sh STEP...
 # Compares what kisolate-status says with what the kernel does.
 
-# shellcheck source=tools/testing/kisolate/guest/workload.sh
-. /guest/workload.sh
+# shellcheck source=tools/testing/kisolate/guest/confinement.sh
+. /guest/confinement.sh
 
 CONTROL=/sys/kernel/debug/kisolate_fault
 
@@ -99,9 +100,52 @@ shows_a_stopped_fault()
 	cat /tmp/said
 }
 
-check explains_the_gaps
-check needs_root
-check needs_securityfs
-check bears_with_reloads
-check shows_a_logged_fault
-check shows_a_stopped_fault
+# The steps of "Rolling out" in Documentation/kisolate/operating.rst.
+tries_the_workload_in_log_mode()
+{
+	load_drivers
+	send_traffic udp
+	exits_with 0 kisolate-status
+	said "Policy: log"
+	exits_with 0 kisolate-status --json
+	said '"caps":{"state":"log-only"'
+	! grep -q '"cfi":{"state":"enforced"' /tmp/said || fail "log mode passes for enforcement"
+}
+
+enforces()
+{
+	echo oops >$KISOLATE/policy
+	! echo log >$KISOLATE/policy || fail "the policy was loosened"
+	send_traffic udp
+	check_protected
+	exits_with 0 kisolate-status --json
+	! grep -q log-only /tmp/said || fail "a check still only logs"
+}
+
+names_what_is_left_open()
+{
+	modprobe spool_server
+	exits_with 0 kisolate-status
+	cat /tmp/said
+	said "gap in dma: $(basename "$(readlink /sys/class/net/eth0/device)") reaches all memory (no"
+	said "gap in labels: any module can read its secrets (pks is off)"
+}
+
+shows_a_pause()
+{
+	echo 0 >$KISOLATE/period_ms
+	exits_with 0 kisolate-status --json
+	echo 20 >$KISOLATE/period_ms
+	said '"rerand-retaddr":{"state":"off","reason":"paused"}'
+	! grep -q '"rerand[a-z-]*":{"state":"enforced"' /tmp/said || fail "a pause passes for moves"
+}
+
+stops_a_fault()
+{
+	modprobe kisolate_fault
+	[ "$(plant_fault)" = 0 ] || fail "the fault went ahead"
+	exits_with 1 kisolate-status --json
+	fault_module_is oops 1 enforced
+}
+
+run_steps "$@"

@@ -79,10 +79,11 @@ def test_without_the_parameters_no_modules_check_is_called_enforced(system: Syst
 
 
 def test_a_pause_stops_all_that_moves(system: System) -> None:
-    system.replace("features", "rerand on", "rerand off (paused)")
+    for name in ("rerand", "rerand-stack", "rerand-retaddr"):
+        system.replace("features", f"{name} on", f"{name} off (paused)")
+        system.replace("domains/e1000/features", f"{name}\n", "")
     features = system.json()["features"]
-    assert features["rerand"] == {"state": "off", "reason": "paused"}
-    assert features["rerand-stack"] == {"state": "off", "reason": "rerand is off"}
+    assert features["rerand"] == features["rerand-stack"] == {"state": "off", "reason": "paused"}
     assert not any(name.startswith("rerand") for name in states(system.module()))
 
 
