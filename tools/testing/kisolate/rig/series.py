@@ -13,7 +13,6 @@ from .paths import building_disabled, tree_cache
 from .process import python_tool, run
 from .series_tree import GrowingTree, hooked_objects, paths_in
 from .source import prepare_source
-from .sparse import refuse_new
 from .suite import Tally
 from .toolchain import Toolchain
 
@@ -25,6 +24,17 @@ def numbered(directory: Path) -> dict[str, Path]:
         for path in directory.glob("*/*.patch")
     }
     return {f"{part}/{patch}": found[part, patch] for part, patch in sorted(found) if patch}
+
+
+def refuse_new(before: Counter[str], after: Counter[str]) -> None:
+    """The kernel's own files are not clean, so the hooks are held to adding no finding."""
+    if new := after - before:
+        raise RigError("\n".join(["the hooks add findings:", *sorted(new)]))
+
+
+def _kernel_doc(stock: Path, patched: Path, paths: set[str]) -> None:
+    names = sorted(p for p in paths if p.endswith((".c", ".h")) and (stock / p).exists())
+    refuse_new(*(series_style.kernel_doc_findings(tree, names) for tree in (stock, patched)))
 
 
 def shard(toolchain: Toolchain, tally: Tally, only: Sequence[str] = ()) -> None:
@@ -40,7 +50,8 @@ def shard(toolchain: Toolchain, tally: Tally, only: Sequence[str] = ()) -> None:
     if unknown := [name for name in only if name not in patches]:
         raise RigError(f"the series has no patch {unknown[0]!r}; give PART/PATCH, such as 1/2")
     tree = GrowingTree(stock, work, toolchain)
-    hooked = hooked_objects(path for patch in patches.values() for path in paths_in(patch))
+    paths = {path for patch in patches.values() for path in paths_in(patch)}
+    hooked = hooked_objects(paths)
     known: Counter[str] = Counter()
     if not only:
         tally.step("series: sparse on stock", lambda: known.update(tree.sparse_findings(hooked)))
@@ -53,4 +64,5 @@ def shard(toolchain: Toolchain, tally: Tally, only: Sequence[str] = ()) -> None:
             tally.step(f"{title}: build", partial(tree.build, name in last_of_part.values()))
     if not only:
         tally.step("series: sparse", lambda: refuse_new(known, tree.sparse_findings(hooked)))
+        tally.step("series: kernel-doc", partial(_kernel_doc, stock, tree.source, paths))
         tally.step("series: htmldocs", partial(series_manual.check_in_kernel, tree.source, work))

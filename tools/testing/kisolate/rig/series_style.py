@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
-"""checkpatch on exported patches, with the waivers that "make check" honours in the sources."""
+"""checkpatch on exported patches, with the waivers of "make check"; kernel-doc on hooked files."""
 
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 from .errors import RigError
 from .lint import CHECKPATCH_OPTIONS, WAIVER, is_cpp
 from .paths import REPO
-from .process import build_environment
+from .process import build_environment, run
 
 _FINDING = re.compile(r"(.*?):\d*: (?:ERROR|WARNING|CHECK):(\w+): ")
 # It asks about MAINTAINERS for every new file. A test shows that our entry covers them.
@@ -41,3 +42,10 @@ def check(kernel: Path, patches: list[Path]) -> None:
     findings = list(filter(_counts, lines))
     if findings or (result.returncode and not lines):
         raise RigError("\n".join([f"checkpatch failed (status {result.returncode}):", *findings]))
+
+
+def kernel_doc_findings(tree: Path, names: list[str]) -> Counter[str]:
+    """Without line numbers, which a patch moves."""
+    command = ["perl", "scripts/kernel-doc", "-none", "-Wall", *names]
+    output = run("kernel-doc on hooked files", command, env=build_environment(), cwd=tree)
+    return Counter(re.findall(r"(?m)^.*\b(?:warning|error): .*", re.sub(r":\d+:", ":", output)))

@@ -78,12 +78,6 @@ def findings(arguments: list[str], objects: list[str], source: Path) -> Counter[
     return Counter(f"{path}: {message}" for path, _, message in _FINDING.findall(output))
 
 
-def refuse_new(before: Counter[str], after: Counter[str]) -> None:
-    """The kernel's own files are not clean, so the hooks are held to adding nothing."""
-    if new := after - before:
-        raise RigError("\n".join(["sparse has new findings:", *sorted(new)]))
-
-
 def compare_findings(output: str, directory: Path) -> None:
     """Sparse must flag the lines that have a "sparse:" comment, in its words, and no others."""
     expected = {

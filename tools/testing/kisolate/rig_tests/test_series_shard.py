@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the series shard compiles, and what fails it."""
 
+from collections import Counter
+
 import pytest
 from rig import series, series_style, series_tree
 from rig.errors import RigError
+from rig.paths import REPO
 from rig.source import source_dir
 
 # Looked up before the tests get their own cache; "make check" unpacks it.
@@ -22,6 +25,34 @@ def test_patches_are_in_order(tmp_path):
 def test_hooked_sources_are_compiled():
     others = ["mm/a.h", "tools/objtool/a.c", "security/kisolate/a.c", "arch/asm-offsets.c"]
     assert series_tree.hooked_objects(["mm/a.c", "arch/b.S", *others]) == ["arch/b.o", "mm/a.o"]
+
+
+def test_a_patch_compiles_what_it_touches_and_an_option_all_so_far():
+    runtime, probe = "security/kisolate/", "drivers/md/dm-zero.o"
+    touched = {"mm/a.c", "mm/b.c", "mm/b.h", f"{runtime}Makefile", f"{runtime}a.c", "MAINTAINERS"}
+    assert series_tree.kernel_goals({"mm/b.c"}, touched, False) == ["mm/b.o", probe]
+    assert series_tree.kernel_goals({"mm/b.h"}, touched, False) == [probe]
+    assert series_tree.kernel_goals({f"{runtime}a.c"}, touched, False) == [probe, runtime]
+    assert series_tree.kernel_goals({"MAINTAINERS"}, touched, False) == []
+    assert series_tree.kernel_goals(set(), touched, True) == ["mm/a.o", "mm/b.o", probe, runtime]
+
+
+def test_each_side_file_has_a_module_that_reads_it():
+    side_files = (REPO / "security/kisolate/caps/contracts/modules").iterdir()
+    assert {path.name for path in side_files} == set(series_tree.READERS)
+
+
+def test_hooks_may_add_no_finding():
+    series.refuse_new(Counter(["a.c: old", "b.c: gone"]), Counter(["a.c: old"]))
+    with pytest.raises(RigError, match="a.c: old"):
+        series.refuse_new(Counter(["a.c: old"]), Counter(["a.c: old"] * 2))
+
+
+def test_kernel_doc_sees_a_member_that_a_hook_adds(tmp_path):
+    header = tmp_path / "a.h"
+    header.write_text("/**\n * struct a - A\n * @b: B\n */\nstruct a {\n\tint b;\n\tint c;\n};\n")
+    (finding,) = series_style.kernel_doc_findings(KERNEL, [str(header)])
+    assert "'c' not described" in finding
 
 
 def test_hook_without_a_definition_is_found():
