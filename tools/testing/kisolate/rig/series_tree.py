@@ -31,6 +31,8 @@ READERS = {
     "snd_ens1370.h": "sound/pci/snd-ens1370.o",
     "snd_intel8x0.h": "sound/pci/snd-intel8x0.o",
 }
+# These compile only with CFI_CLANG, which GCC gets from a later patch than their hooks.
+_CFI_OBJECTS = ("arch/x86/kernel/cfi.o", "kernel/cfi.o")
 _MODULES = ("tools/testing/kisolate/modules", "samples/kisolate")
 _PROGRAMS = ("tools/testing/selftests/kisolate", "tools/kisolate")
 _MANUAL = "Documentation/kisolate"
@@ -53,14 +55,11 @@ def hooked_objects(paths: Iterable[str]) -> list[str]:
     )
 
 
-def kernel_goals(changed: set[str], touched: set[str], is_whole: bool) -> list[str]:
-    """What to make after a patch. A header is read by "make prepare" or by the probe."""
-    code = {path for path in (touched if is_whole else changed) if not path.startswith(_NOT_KERNEL)}
-    if not code:
+def kernel_goals(paths: set[str], with_runtime: bool) -> list[str]:
+    """What to make for these paths. A header is read by "make prepare" or by the probe."""
+    if all(path.startswith(_NOT_KERNEL) for path in paths):
         return []
-    in_runtime = any(path.startswith(_RUNTIME) and path.endswith((".c", ".S")) for path in code)
-    is_wired = f"{_RUNTIME}Makefile" in touched
-    return [*hooked_objects(code), _PROBE, *([_RUNTIME] if in_runtime and is_wired else [])]
+    return [*hooked_objects(paths), _PROBE, *([_RUNTIME] if with_runtime else [])]
 
 
 def unresolved(symbols: str) -> list[str]:
@@ -76,6 +75,7 @@ class GrowingTree:
         self._make = ["-C", str(self.source), f"O={self._output}", *toolchain.make_variables]
         self._touched: set[str] = set()
         self._unbuilt: set[str] = set()
+        self._dormant: set[str] = set()
         self._unread: set[str] = set()
         remove_tree(self.source)
         remove_tree(self._output)
@@ -90,10 +90,11 @@ class GrowingTree:
         paths = paths_in(patch)
         self._touched.update(paths)
         self._unbuilt.update(paths)
+        self._dormant.update(paths)
         self._unread.update(Path(path).name for path in paths if path.startswith(_SIDE_FILES))
 
     def build(self, ends_part: bool) -> None:
-        """All objects so far where a part ends, or a new option brings earlier hooks to life."""
+        """A new option brings to life what came since the last. A part's end builds all."""
         changed, self._unbuilt = self._unbuilt, set()
 
         def changed_in(*directories: str) -> list[Path]:
@@ -103,7 +104,10 @@ class GrowingTree:
         before = self._options()
         if any(re.search(r"(Kconfig|kisolate\.config|check-config\.sh)$", p) for p in changed):
             self._configure()
-        self._kernel(changed, is_whole=ends_part or self._options() != before)
+        due = changed
+        if self._options() != before:
+            due, self._dormant = self._dormant, set()
+        self._kernel(self._touched if ends_part else due)
         for directory in changed_in(*_MODULES):
             # No vmlinux has been linked, so modpost knows none of its symbols.
             for goal in (["modules_prepare"], [f"M={directory}", "KBUILD_MODPOST_WARN=1"]):
@@ -114,8 +118,12 @@ class GrowingTree:
             series_manual.check_alone(directory)
 
     def sparse_findings(self, objects: list[str]) -> Counter[str]:
-        arguments = [*self._make, "C=2", *objects]
-        return sparse.findings(arguments, objects, self.source)
+        objects = self._buildable(objects)
+        return sparse.findings([*self._make, "C=2", *objects], objects, self.source)
+
+    def _buildable(self, goals: list[str]) -> list[str]:
+        has_cfi = kconfig.read_settings(self._output / ".config").get("CFI_CLANG") == "y"
+        return [goal for goal in goals if has_cfi or goal not in _CFI_OBJECTS]
 
     def _options(self) -> set[str]:
         settings = kconfig.read_settings(self._output / ".config")
@@ -129,18 +137,20 @@ class GrowingTree:
         goal = "kisolate.config" if has_fragment else "olddefconfig"
         kbuild.make("series config", [*self._make, goal], self._output)
 
-    def _kernel(self, changed: set[str], is_whole: bool) -> None:
+    def _kernel(self, paths: set[str]) -> None:
         options = self._options()
         if ("KISOLATE" in options) != (f"{_RUNTIME}Makefile" in self._touched):
             raise RigError(f"CONFIG_KISOLATE and {_RUNTIME}Makefile must come in one patch")
-        goals = kernel_goals(changed, self._touched, is_whole)
+        in_runtime = any(re.fullmatch(rf"{_RUNTIME}(Kconfig|.*\.[cS])", path) for path in paths)
+        goals = self._buildable(kernel_goals(paths, in_runtime and "KISOLATE" in options))
         if not goals:
             return
         if "KISOLATE_CAPS" in options:
             goals += sorted({READERS[name] for name in self._unread})
             self._unread.clear()
         kbuild.make("series build", [*self._make, *goals], self._output)
-        built = [*hooked_objects(self._touched), *(self._output / _RUNTIME).rglob("*.o")]
+        hooked = self._buildable(hooked_objects(self._touched))
+        built = [*hooked, *map(str, (self._output / _RUNTIME).rglob("*.o"))]
         symbols = run("series symbols", ["nm", "-Pg", *built], cwd=self._output) if built else ""
         if missing := unresolved(symbols):
             raise RigError(f"the kernel would not link: nothing defines {', '.join(missing)}")

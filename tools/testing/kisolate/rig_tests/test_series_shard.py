@@ -27,14 +27,12 @@ def test_hooked_sources_are_compiled():
     assert series_tree.hooked_objects(["mm/a.c", "arch/b.S", *others]) == ["arch/b.o", "mm/a.o"]
 
 
-def test_a_patch_compiles_what_it_touches_and_an_option_all_so_far():
+def test_a_patch_compiles_what_it_touches():
     runtime, probe = "security/kisolate/", "drivers/md/dm-zero.o"
-    touched = {"mm/a.c", "mm/b.c", "mm/b.h", f"{runtime}Makefile", f"{runtime}a.c", "MAINTAINERS"}
-    assert series_tree.kernel_goals({"mm/b.c"}, touched, False) == ["mm/b.o", probe]
-    assert series_tree.kernel_goals({"mm/b.h"}, touched, False) == [probe]
-    assert series_tree.kernel_goals({f"{runtime}a.c"}, touched, False) == [probe, runtime]
-    assert series_tree.kernel_goals({"MAINTAINERS"}, touched, False) == []
-    assert series_tree.kernel_goals(set(), touched, True) == ["mm/a.o", "mm/b.o", probe, runtime]
+    assert series_tree.kernel_goals({"mm/a.c", "MAINTAINERS"}, False) == ["mm/a.o", probe]
+    assert series_tree.kernel_goals({"mm/a.h"}, False) == [probe]
+    assert series_tree.kernel_goals({f"{runtime}a.c"}, True) == [probe, runtime]
+    assert series_tree.kernel_goals({"MAINTAINERS", "tools/kisolate/a.c"}, False) == []
 
 
 def test_each_side_file_has_a_module_that_reads_it():
