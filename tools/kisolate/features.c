@@ -22,6 +22,8 @@ static const struct traits {
 	const char *needs;
 	/* The one case in which the kernel leaves it out and logs no reason. */
 	const char *if_silent;
+	/* It has other cases, which only a log that is whole rules out. */
+	bool has_logged_reasons;
 } known[] = {
 	{ .name = "ret2usr", .whole_kernel = true },
 	{ .name = "cfi", .whole_kernel = true },
@@ -29,9 +31,11 @@ static const struct traits {
 	{ .name = "slab", .is_layout = true },
 	{ .name = "caps", .if_silent = "not built as a confined module" },
 	{ .name = "pic", .is_layout = true },
-	{ .name = "rerand", .is_layout = true },
+	{ .name = "rerand", .is_layout = true, .if_silent = "not built to move",
+	  .has_logged_reasons = true },
 	{ .name = "rerand-stack", .is_layout = true, .needs = "rerand" },
-	{ .name = "rerand-retaddr", .is_layout = true, .needs = "rerand" },
+	{ .name = "rerand-retaddr", .is_layout = true, .needs = "rerand",
+	  .if_silent = "not all of its objects were built for it" },
 	{ .name = "pks", .needs = "caps" },
 };
 
@@ -116,6 +120,8 @@ static const char *why_lacking(const char *feature, const char *module, const st
 		return "kisolate.exempt";
 	if (traits.needs && !has_line(listed, traits.needs))
 		return format("it lacks %s", traits.needs);
+	if (traits.has_logged_reasons && !boot->log_is_whole)
+		return NULL;
 	return boot->has_parameters ? traits.if_silent : NULL;
 }
 
