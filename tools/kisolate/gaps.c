@@ -62,16 +62,18 @@ static void find_key_gaps(struct status *status, struct module *module)
 		if (reason)
 			add_gap(module, "pks", format("its own pages have no key %s", reason));
 		if (lent && strcmp(lent, "0"))
-			add_gap(module, "pks", format("%s page(s) lent to it lost their key", lent));
+			add_gap(module, "pks", format("%s lent page(s) lost their key", lent));
 	}
 }
 
 /* "object <address> <size> <integrity> ..." */
 static bool is_secret(const char *line)
 {
-	int end = 0;
+	char integrity[8];
 
-	return !sscanf(line, "object %*s %*s secret%n", &end) && end;
+	if (sscanf(line, "object %*s %*s %7s", integrity) != 1)
+		return false;
+	return !strcmp(integrity, "secret");
 }
 
 static void find_label_gaps(struct status *status, struct module *module)

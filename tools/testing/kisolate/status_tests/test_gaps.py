@@ -43,7 +43,7 @@ def test_a_pci_driver_that_is_not_confined(system: System) -> None:
     [
         ("3", 0, []),
         ("none (all are taken)", 0, ["pks: its own pages have no key (all are taken)"]),
-        ("3", 2, ["pks: 2 page(s) lent to it lost their key"]),
+        ("3", 2, ["pks: 2 lent page(s) lost their key"]),
     ],
 )
 def test_pages_without_a_key(system: System, key: str, lent: int, expected: list[str]) -> None:
