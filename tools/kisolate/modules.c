@@ -36,18 +36,25 @@ int read_domain_file(struct status *status, const struct module *module, const c
 	return err;
 }
 
+static char *joined(const struct lines *lines)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < lines->count; i++)
+		fprintf(out, "%s%s", i ? ", " : "", lines->items[i]);
+	return must_have(fclose(out) ? NULL : text);
+}
+
 static void read_notes(struct status *status, struct module *module)
 {
 	struct lines lines;
 
 	for (size_t i = 0; i < ARRAY_SIZE(noted_files); i++) {
-		const char *file = noted_files[i], *text = NULL;
-
-		read_domain_file(status, module, file, &lines);
-		for (size_t line = 0; line < lines.count; line++)
-			text = text ? format("%s, %s", text, lines.items[line]) : lines.items[line];
-		if (text)
-			*append(&module->notes) = (struct note){ file, text };
+		read_domain_file(status, module, noted_files[i], &lines);
+		if (lines.count)
+			*append(&module->notes) = (struct note){ noted_files[i], joined(&lines) };
 	}
 
 	read_domain_file(status, module, "rerand", &lines);

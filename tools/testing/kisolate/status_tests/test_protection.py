@@ -107,7 +107,7 @@ def test_reasons_from_the_log(system: System) -> None:
 def test_opt_outs_that_the_kernel_does_not_log(system: System) -> None:
     system.load("still", tuple(name for name in FEATURES if "rerand" not in name))
     system.load("plain", tuple(name for name in FEATURES if name != "rerand-retaddr"))
-    assert reasons(system, "still")["rerand"] == "not built to move"
+    assert reasons(system, "still")["rerand"] == "a livepatch, or not built to move"
     system.log(first=900)
     assert reasons(system, "still")["rerand"] is None
     assert "not all of its objects" in str(reasons(system, "plain")["rerand-retaddr"])
