@@ -10,7 +10,8 @@ from .files import remove_tree
 from .process import build_environment, run
 from .pypi import venv_python
 
-_COMPLAINT = re.compile(r"(?im)^.*\b(?:warning|error)\b.*$")
+# Graphviz is for figures, and these pages have none.
+_COMPLAINT = re.compile(r"(?im)^(?!WARNING: dot\(1\) not found).*\b(?:warning|error)\b.*$")
 
 
 def check_alone(manual: Path) -> None:
