@@ -124,10 +124,13 @@ enforces()
 
 names_what_is_left_open()
 {
+	local card
+
+	card=$(readlink /sys/class/net/eth0/device)
 	modprobe spool_server
 	exits_with 0 kisolate-status
 	cat /tmp/said
-	said "gap in dma: $(basename "$(readlink /sys/class/net/eth0/device)") reaches all memory (no"
+	said "gap in dma: $(basename "$card") reaches all memory (no IOMMU)"
 	said "gap in labels: any module can read its secrets (pks is off)"
 }
 
