@@ -17,6 +17,7 @@ _ASSIGNMENT = re.compile(
 )
 _EMPTY_CONDITIONAL = re.compile(r"(?m)^(?:#(?! SPDX).*\n)*if.*\n+endif.*\n")
 _EMPTY_TOCTREE = re.compile(r"(?m)^\.\. toctree::\n(?: +:.*\n)*\n*(?=\S|\Z)")
+_SIMPLE_TABLE = re.compile(r"(?m)^(=+(?: +=+)+\n)(?:.*\n)*?\1$")
 _DOC_LINK = re.compile(r":doc:`(?:([^`<]*?)\s*<)?([^`<>]+)>?`")
 
 
@@ -148,9 +149,14 @@ class Stage:
         def link(match: re.Match[str]) -> str:
             return (match[1] or f"``{match[2]}``") if is_pending(match[2]) else match[0]
 
+        def table(match: re.Match[str]) -> str:
+            """Its columns must stay where they are."""
+            rows = _DOC_LINK.sub(lambda found: link(found).ljust(len(found[0])), match[0])
+            return re.sub(r"(?m) +$", "", rows)
+
         if ".. toctree::" in text:
             text = _EMPTY_TOCTREE.sub("", _drop_lines(r" +([\w/-]+)", is_pending, text))
-        return _DOC_LINK.sub(link, text)
+        return _DOC_LINK.sub(link, _SIMPLE_TABLE.sub(table, text))
 
 
 def _drop_lines(pattern: str, is_pending: Callable[[str], bool], text: str) -> str:

@@ -11,6 +11,7 @@ ARRIVALS = Arrivals(
     {"A": 0, "B": 1},
     {"d/notes": {"two\nlines": 1}},
 )
+BORDER = "======== ========\n"
 TOC = ".. toctree::\n   :maxdepth: 1\n\n"
 
 
@@ -37,6 +38,11 @@ TOC = ".. toctree::\n   :maxdepth: 1\n\n"
         ("x.config", "CONFIG_B=y\nCONFIG_A=y\nCONFIG_BB=y\n", "CONFIG_A=y\nCONFIG_BB=y\n"),
         ("index.rst", f"{TOC}   a\n   b\n\n{TOC}   b\n", f"{TOC}   a\n"),
         ("a.rst", ":doc:`a`, :doc:`b`, :doc:`that <b>`\n", ":doc:`a`, ``b``, that\n"),
+        (
+            "a.rst",
+            f"{BORDER}:doc:`b` :doc:`b`\n{BORDER}\n:doc:`b` x\n",
+            f"{BORDER}``b``    ``b``\n{BORDER}\n``b`` x\n",
+        ),
         ("notes", "one\n\ntwo\nlines\n\nthree\n", "one\n\nthree\n"),
     ],
 )
