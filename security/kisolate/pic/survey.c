@@ -9,9 +9,17 @@
 #include "region.h"
 #include "survey.h"
 
+/* BTF_ID() leaves a symbol with this before a function's name, and "__" behind it. */
+#define BTF_ID_PREFIX	"__BTF_ID__func__"
+
+/* Each costs a pass over the symbols. BPF takes 256 kfuncs for a type of program. */
+#define MOST_BTF_IDS	1024
+
 struct surveyor {
 	struct kisolate_survey *survey;
 	unsigned int capacity;
+	/* What follows BTF_ID_PREFIX, in the symbol that is being looked at. */
+	const char *btf_id;
 	/* The keys of the branches that have a stub. */
 	unsigned long *branches;
 	/* Where a function starts that is no longer than an entry, in units of that. */
@@ -123,11 +131,44 @@ static int note_reference(const struct kisolate_reference *reference, void *cont
 	       add_table_of_code(surveyor, reference->symbol);
 }
 
-/* A BPF program calls a kfunc by its name, and no relocation says which those are. */
 static int add_if_global(struct surveyor *surveyor, const struct elf64_sym *function, u64 offset)
 {
 	return ELF64_ST_BIND(function->st_info) == STB_LOCAL ? 0 :
 							       add_entry(surveyor, offset, false);
+}
+
+static int add_if_named(struct surveyor *surveyor, const struct elf64_sym *function, u64 offset)
+{
+	const char *name = surveyor->survey->info->strtab + function->st_name;
+	const size_t length = str_has_prefix(surveyor->btf_id, name);
+
+	return length && strstarts(surveyor->btf_id + length, "__") ?
+	       add_entry(surveyor, offset, false) : 0;
+}
+
+/*
+ * BPF finds a kfunc or a destructor by its name, and no relocation says which those are.
+ * Stripping may take the symbols of BTF_ID() away, and then leaves only the global functions.
+ */
+static int add_kfuncs(struct surveyor *surveyor)
+{
+	const struct load_info *info = surveyor->survey->info;
+	const struct elf64_shdr *table = &info->sechdrs[info->index.sym];
+	const struct elf64_sym *symbols = (void *)table->sh_addr;
+	const unsigned int count = table->sh_size / sizeof(*symbols);
+	int err = visit_functions(surveyor, add_if_global);
+
+	for (unsigned int i = 1, ids = 0; !err && i < count && ids < MOST_BTF_IDS; i++) {
+		const char *name = info->strtab + symbols[i].st_name;
+
+		if (!strstarts(name, BTF_ID_PREFIX))
+			continue;
+		ids++;
+		surveyor->btf_id = name + strlen(BTF_ID_PREFIX);
+		err = visit_functions(surveyor, add_if_named);
+		cond_resched();
+	}
+	return err;
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -185,7 +226,7 @@ int kisolate_survey(struct kisolate_survey *survey)
 		err = kisolate_visit_crossings(survey, KISOLATE_POINTERS | KISOLATE_BRANCHES,
 					       note_reference, &surveyor);
 	if (!err && kisolate_find_section(survey->info, ".BTF_ids"))
-		err = visit_functions(&surveyor, add_if_global);
+		err = add_kfuncs(&surveyor);
 	if (!err)
 		arrange_entries(survey);
 
