@@ -415,21 +415,16 @@ static void refuse_at_each_stage(int rounds)
 	}
 }
 
-static bool has_no_caches(const char *name)
-{
-	return !strstr(read_text(SECURITYFS "retired"), name);
-}
-
 TEST(refusals_leak_nothing)
 {
 	const char *tables = format("%ld", far_page_tables());
 	struct usage before;
 
 	refuse_at_each_stage(WARM_UP);
-	ASSERT_TRUE(eventually(has_no_caches, PLAIN_SEED));
+	ASSERT_TRUE(eventually(is_forgotten, PLAIN_SEED));
 	before = settled_usage();
 	refuse_at_each_stage(ROUNDS);
-	EXPECT_TRUE(eventually(has_no_caches, PLAIN_SEED));
+	EXPECT_TRUE(eventually(is_forgotten, PLAIN_SEED));
 	expect_no_growth(_metadata, before, ROUNDS);
 	EXPECT_TRUE(eventually(has_far_page_tables, tables));
 }

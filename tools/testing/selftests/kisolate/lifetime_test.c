@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A domain's memory: how it is counted, and what becomes of it at unload. */
+#include "moving.h"
 #include "slab.h"
 #include "usage.h"
 
@@ -9,6 +10,7 @@
 #define IDLE_BUDGET	(64 * 1024)
 #define WARM_UP		20
 #define RELOADS		500
+#define MOVES		10000
 
 FIXTURE(lifetime) {};
 
@@ -143,26 +145,80 @@ TEST_F(lifetime, a_reloaded_module_takes_its_caches_back)
 	EXPECT_TRUE(is_forgotten(ALLOC));
 }
 
-static void reload_probe(int times)
+static void reload(const char *module, int times)
 {
 	while (times--) {
-		module_require(PROBE);
-		if (module_unload(PROBE))
-			die("cannot unload " PROBE);
+		module_require(module);
+		if (module_unload(module))
+			die("cannot unload %s", module);
 	}
+}
+
+static void check_reloads(struct __test_metadata *_metadata, const char *module)
+{
+	struct usage before;
+
+	reload(module, WARM_UP);
+	ASSERT_TRUE(is_forgotten(module));
+	before = settled_usage();
+	reload(module, RELOADS);
+	EXPECT_TRUE(is_forgotten(module));
+	expect_no_growth(_metadata, before, RELOADS);
 }
 
 TEST(reloads_leak_nothing)
 {
-	struct usage before;
-
 	module_require(PROBE);
 	ASSERT_LE(2, domain_memory(PROBE, "caches"));
-	reload_probe(WARM_UP);
-	ASSERT_TRUE(is_forgotten(PROBE));
+	check_reloads(_metadata, PROBE);
+}
+
+FIXTURE(long_run) {};
+
+FIXTURE_SETUP(long_run)
+{
+	ASSERT_EQ(0, write_text("/sys/kernel/rcu_expedited", "1"));
+}
+
+FIXTURE_TEARDOWN(long_run)
+{
+}
+
+TEST_F(long_run, confined_reloads_leak_nothing)
+{
+	module_require("can");
+	ASSERT_EQ(1, count_matches(domain_text("can", "features"), "^caps$"));
+	check_reloads(_metadata, "can");
+}
+
+/* Each sleeper takes a pooled stack, and is parked. The child takes its strings along. */
+static void sleep_through_moves(struct __test_metadata *_metadata, long moves)
+{
+	const long end = status(MOVING, "moves") + moves;
+	int result;
+
+	while (status(MOVING, "moves") < end) {
+		if (!fork()) {
+			start_sleeper(MOVING, SLEEPER);
+			while (!status(SLEEPER, "parked"))
+				wait_rounds(1);
+			usleep(100000);
+			_exit(wake_sleepers(SLEEPER) != 1);
+		}
+		wait(&result);
+		ASSERT_EQ(0, result);
+	}
+}
+
+TEST_F(long_run, moves_leak_nothing)
+{
+	struct usage before;
+
+	require_moving();
+	sleep_through_moves(_metadata, MOVES / 10);
 	before = settled_usage();
-	reload_probe(RELOADS);
-	EXPECT_TRUE(is_forgotten(PROBE));
+	sleep_through_moves(_metadata, MOVES);
+	EXPECT_EQ(0, status(MOVING, "skipped"));
 	expect_no_growth(_metadata, before, RELOADS);
 }
 

@@ -136,22 +136,6 @@ TEST_F(freed, slabs_serve_their_owner_again)
 	EXPECT_TRUE(hands_on_slabs(&module, &module));
 }
 
-/* By the page allocator's own account, with its per-CPU lists. */
-static long free_bytes(void)
-{
-	long pages = 0, count;
-
-	if (write_text("/proc/sys/vm/stat_refresh", "1"))
-		die("cannot refresh the counts of pages");
-	for (char *line = strtok(read_text("/proc/zoneinfo"), "\n"); line;
-	     line = strtok(NULL, "\n")) {
-		if (sscanf(line, " pages free %ld", &count) == 1 ||
-		    sscanf(line, " count: %ld", &count) == 1)
-			pages += count;
-	}
-	return pages * getpagesize();
-}
-
 static long free_while_held;
 
 /* Frees that many MiB of objects, and returns when it began to. */

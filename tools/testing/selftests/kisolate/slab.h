@@ -149,4 +149,20 @@ static inline void expect_retired(struct __test_metadata *_metadata, const char 
 	EXPECT_LE(bytes, strtol(figures, &figures, 10));
 }
 
+/* By the page allocator's own account, with its per-CPU lists. */
+static inline long free_bytes(void)
+{
+	long pages = 0, count;
+
+	if (write_text("/proc/sys/vm/stat_refresh", "1"))
+		die("cannot refresh the counts of pages");
+	for (char *line = strtok(read_text("/proc/zoneinfo"), "\n"); line;
+	     line = strtok(NULL, "\n")) {
+		if (sscanf(line, " pages free %ld", &count) == 1 ||
+		    sscanf(line, " count: %ld", &count) == 1)
+			pages += count;
+	}
+	return pages * getpagesize();
+}
+
 #endif /* KISOLATE_SELFTEST_SLAB_H */

@@ -5,13 +5,14 @@
 
 #include <glob.h>
 
-#include "harness.h"
+#include "slab.h"
 
 /* The cached slabs and chunks of two CPUs. */
-#define SLACK_KIB 128
+#define SLACK_KIB	128
+#define PAGE_KIB	4
 
 struct usage {
-	long slab_kib, percpu_kib, vmalloc_kib, caches, objects;
+	long slab_kib, percpu_kib, vmalloc_kib, free_kib, caches, objects;
 };
 
 static inline struct usage settled_usage(void)
@@ -34,6 +35,7 @@ static inline struct usage settled_usage(void)
 	usage.slab_kib = field(meminfo, "Slab:");
 	usage.percpu_kib = field(meminfo, "Percpu:");
 	usage.vmalloc_kib = field(meminfo, "VmallocUsed:");
+	usage.free_kib = free_bytes() / 1024;
 
 	slabinfo = read_text("/proc/slabinfo");
 	for (char *line = strtok(slabinfo, "\n"); line; line = strtok(NULL, "\n")) {
@@ -52,15 +54,17 @@ static inline void expect_no_growth(struct __test_metadata *_metadata, struct us
 {
 	const struct usage after = settled_usage();
 
-	TH_LOG("growth: Slab %ld KiB, Percpu %ld KiB, VmallocUsed %ld KiB, %ld objects",
+	TH_LOG("growth in KiB: Slab %ld, Percpu %ld, VmallocUsed %ld, all %ld; %ld objects",
 	       after.slab_kib - before.slab_kib, after.percpu_kib - before.percpu_kib,
-	       after.vmalloc_kib - before.vmalloc_kib, after.objects - before.objects);
+	       after.vmalloc_kib - before.vmalloc_kib, before.free_kib - after.free_kib,
+	       after.objects - before.objects);
 	EXPECT_EQ(before.caches, after.caches);
 	EXPECT_GE(before.slab_kib + SLACK_KIB, after.slab_kib);
 	EXPECT_GE(before.percpu_kib + SLACK_KIB / 4, after.percpu_kib);
 	EXPECT_GE(before.vmalloc_kib + SLACK_KIB, after.vmalloc_kib);
-	/* Catches a leak of one object a repeat, however small. */
+	/* These catch a leak of one object a repeat, however small, and of one page table. */
 	EXPECT_GT(before.objects + repeats / 2, after.objects);
+	EXPECT_LT(before.free_kib - repeats * PAGE_KIB / 2, after.free_kib);
 }
 
 #endif /* KISOLATE_SELFTEST_USAGE_H */
