@@ -168,6 +168,19 @@ use_modes()
 	known_answer 000171c61ccb79ac aes-cbc-tcw 64
 }
 
+# Assembly code, which the crypto core calls through pointers and static calls. The ciphertext
+# is that of the C code.
+use_aesni()
+{
+	modprobe aesni-intel
+	create fast "$XTS" 0
+	awk '$1 == "driver" { name = $3 } $1 == "refcnt" && $3 > 1 { print name }' /proc/crypto |
+		grep '^xts-aes-.*aes' || fail "the target does not use aesni-intel"
+	round_trip fast
+	dm remove fast
+	while_moving 'aesni_intel dm_crypt' use_modes
+}
+
 use_with()
 {
 	create options "$XTS" 0 "$@"

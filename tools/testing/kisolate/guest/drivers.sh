@@ -11,13 +11,6 @@
 TRACING=/sys/kernel/tracing
 EFIVARS=/sys/firmware/efi/efivars
 
-move_data()
-{
-	send_traffic tcp
-	send_traffic udp
-	use_disk
-}
-
 hotplug_under_io()
 {
 	local online=/sys/devices/system/cpu/cpu1/online cycles=0

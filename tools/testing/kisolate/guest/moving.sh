@@ -15,13 +15,6 @@ status_of()
 	awk -v key="$2" '$1 == key { print $2 }' "$KISOLATE/domains/$1/rerand"
 }
 
-move_data()
-{
-	send_traffic tcp
-	send_traffic udp
-	use_disk
-}
-
 # Usage: have_moved COUNT
 have_moved()
 {

@@ -16,7 +16,8 @@ read_proc_and_sys()
 {
 	find /proc /sys -path '/proc/[0-9]*' ! -path '/proc/1' ! -path '/proc/1/*' -prune -o \
 		-type f -perm -400 ! -name kmsg ! -name 'trace_pipe*' ! -name snapshot_raw \
-		! -name wakeup_count -print >/tmp/files 2>/dev/null || true
+		! -name wakeup_count ! -path '*/apparmor/revision' -print \
+		>/tmp/files 2>/dev/null || true
 	xargs head -c 65536 </tmp/files >/dev/null 2>&1 || true
 	[ "$(wc -l </tmp/files)" -gt 1000 ] || fail "too few files were found"
 	echo "read $(wc -l </tmp/files) files"

@@ -119,6 +119,42 @@ use_disk()
 	echo "ext4 on NVMe: $mib MiB written, remounted, read back; the checksum matches"
 }
 
+move_data()
+{
+	send_traffic tcp
+	send_traffic udp
+	use_disk
+}
+
+is_moving()
+{
+	grep -qx rerand "$KISOLATE/domains/$1/features" || fail "$1 does not move"
+}
+
+# Usage: has_moved_since MODULE COUNT
+has_moved_since()
+{
+	[ "$(cat "$KISOLATE/domains/$1/moves")" -gt "$2" ]
+}
+
+# Usage: while_moving 'MODULE...' COMMAND...
+# Each module moves before the command, and again by its end or soon after.
+while_moving()
+{
+	local modules=$1 module before
+
+	shift
+	for module in $modules; do
+		is_moving "$module"
+		wait_until has_moved_since "$module" 0
+		before="${before-} $module:$(cat "$KISOLATE/domains/$module/moves")"
+	done
+	"$@"
+	for module in $before; do
+		wait_until has_moved_since "${module%:*}" "${module#*:}"
+	done
+}
+
 # The rig lists in /guest/features what the kernel was configured with.
 is_built()
 {

@@ -17,17 +17,17 @@ from .toolchain import TOOLCHAINS
 from .verdict import Expect
 
 BOOT_FILES = (SELFTESTS / "boots.toml", *sorted(GUEST.glob("*.toml")))
-_KINDS = ("hardened-full", "hardened-minimal", "stock-full", "stock-minimal")
+_KINDS = ("hardened-full", "hardened-minimal", "hardened-debian", "stock-full", "stock-minimal")
 _KEYS: dict[str, type] = {
     **dict.fromkeys(("name", "cpu", "cmdline", "panic", "firmware", "compiler"), str),
     **dict.fromkeys(("kernels", "run", "console", "needs", "tools", "cards"), list),
     **dict.fromkeys(("tests", "kunit", "timeout", "memory", "disks"), int),
     **dict.fromkeys(("slow", "devices", "kexec", "parallel", "sound", "emulated"), bool),
-    **dict.fromkeys(("one_vector", "usb", "iommu", "edu"), bool),
+    **dict.fromkeys(("one_vector", "usb", "iommu", "edu", "hibernates"), bool),
 }
 _SLOW_TIMEOUT = 2400
 # Only the fragments debug, kasan and soak have these.
-_DEBUG_OPTIONS = {"FAILSLAB", "FUSE_FS", "SECURITY_LOCKDOWN_LSM"}
+_DEBUG_OPTIONS = {"FAILSLAB", "FUSE_FS", "PROVE_LOCKING", "SECURITY_LOCKDOWN_LSM"}
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ def _parse(table: dict[str, Any]) -> Boot:
         sound=table.get("sound", False),
         iommu=table.get("iommu", False),
         edu=table.get("edu", False),
+        hibernates=table.get("hibernates", False),
         emulated=table.get("emulated", False),
         parallel=table.get("parallel", False),
         ovmf="firmware" in table,
@@ -145,18 +146,30 @@ def load_boots(files: tuple[Path, ...] = BOOT_FILES) -> list[Boot]:
     return boots
 
 
+def _with_patience(boot: Boot) -> Boot:
+    timeout = max(boot.machine.timeout, _SLOW_TIMEOUT)
+    return replace(boot, machine=replace(boot.machine, timeout=timeout))
+
+
+def _without_cmpxchg16b(boot: Boot) -> Boot:
+    """In a hardened free list's code, QEMU 7.2 can leave a pointer in EFLAGS: a double fault."""
+    return replace(boot, machine=replace(boot.machine, cpu=f"{boot.machine.cpu},-cx16"))
+
+
 def boots_for(kernel: Kernel, boots: list[Boot], slow: bool) -> list[Boot]:
     """The boots that apply to a built kernel."""
     chosen = [boot for boot in boots if kernel.kind in boot.kernels and (slow or not boot.slow)]
     chosen = [boot for boot in chosen if boot.compiler in (None, kernel.toolchain.name)]
+    if kernel.extras or kernel.size == "debian":
+        chosen = [_with_patience(boot) for boot in chosen]
+    if kernel.size == "debian":
+        chosen = [_without_cmpxchg16b(boot) for boot in chosen]
     if not kernel.extras:
         # The standard kernels run everything, so a lost option cannot hide its tests.
         return [boot for boot in chosen if not _DEBUG_OPTIONS & set(boot.needs)]
     settings = kernel.settings()
     return [
-        replace(
-            boot, machine=replace(boot.machine, timeout=max(boot.machine.timeout, _SLOW_TIMEOUT))
-        )
+        boot
         for boot in chosen
         if all(
             (settings.get(need.lstrip("!"), "n") == "n") == need.startswith("!")

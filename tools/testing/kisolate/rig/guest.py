@@ -120,17 +120,21 @@ def run_qemu(
         # The script has its own port, so that kernel messages cannot split its lines.
         for port, log in enumerate(logs):
             log.write_bytes(b"")
-            command += ["-chardev", f"file,id=log{port},path={escaped(log)}"]
+            command += ["-chardev", f"file,id=log{port},append=on,path={escaped(log)}"]
             command += ["-serial", f"chardev:log{port}"]
-        with monitor.open("wb") as stdout, errors.open("wb") as stderr:
-            qemu = subprocess.Popen(
-                command, bufsize=0, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr
-            )
-        with qemu:
-            try:
-                ended = _Watcher(name, output, monitor, echo).wait(qemu, machine.timeout)
-            finally:
-                qemu.kill()
+        watcher = _Watcher(name, output, monitor, echo)
+        for _ in range(2 if machine.hibernates else 1):
+            with monitor.open("ab") as stdout, errors.open("wb") as stderr:
+                qemu = subprocess.Popen(
+                    command, bufsize=0, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr
+                )
+            with qemu:
+                try:
+                    ended = watcher.wait(qemu, machine.timeout)
+                finally:
+                    qemu.kill()
+            if qemu.returncode:
+                break
         console_text, output_text = _read(console), _read(output)
         problems = judge(console_text, output_text, expect)
         if machine.sound:

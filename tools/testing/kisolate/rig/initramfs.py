@@ -28,14 +28,23 @@ def _cpio_entry(name: str, mode: int, data: bytes = b"", device: tuple[int, int]
     return head + bytes(-len(head) % 4) + data + bytes(-len(data) % 4)
 
 
-def build_external_modules(kernel: Kernel, directory: Path) -> dict[str, bytes]:
+def build_external_modules(
+    kernel: Kernel, directory: Path, targets: Iterable[str] = ("modules",)
+) -> dict[str, bytes]:
     """Build a copy of a Kbuild directory against @kernel; return its .ko files by name."""
     work = tree_cache() / "guest" / kernel.name / path_tag(directory.resolve())
     with locked(work):
         mirror(directory, work)
-        arguments = [*kernel.make_arguments(), f"M={work}", "modules"]
+        arguments = [*kernel.make_arguments(), f"M={work}", *targets]
         kbuild.make(f"build {directory.name} for {kernel.name}", arguments, work)
         return {module.name: module.read_bytes() for module in sorted(work.rglob("*.ko"))}
+
+
+def _without_debug_info(module: Path) -> bytes:
+    """As a package has it. BTF stays."""
+    with tempfile.NamedTemporaryFile() as stripped:
+        run("strip a module", ["strip", "--strip-debug", "-o", stripped.name, module])
+        return Path(stripped.name).read_bytes()
 
 
 class Initramfs:
@@ -52,7 +61,8 @@ class Initramfs:
         self._files: dict[PurePosixPath, tuple[int, bytes]] = {}
         self.add_file("/bin/busybox", BUSYBOX)
         self.add_bytes("/init", (GUEST / "init").read_bytes(), executable=True)
-        modules = {module.name: module.read_bytes() for module in kernel.modules()}
+        read = _without_debug_info if kernel.size == "debian" else Path.read_bytes
+        modules = {module.name: read(module) for module in kernel.modules()}
         for directory in module_dirs:
             modules |= build_external_modules(kernel, directory)
         self._add_modules(modules | dict(built or {}))
@@ -76,12 +86,13 @@ class Initramfs:
         for name in files_under(directory):
             self.add_file(f"{guest_path}/{name}", directory / name)
 
-    def add_program(self, guest_path: str, *sources: Path) -> None:
+    def add_program(self, guest_path: str, *sources: Path, libraries: Iterable[str] = ()) -> None:
         """Compile C sources into a static program."""
         with tempfile.TemporaryDirectory() as scratch:
             program = Path(scratch, "program")
             flags = ["-static", "-s", "-O2", "-Wall", "-Wextra", "-Werror"]
             command = ["gcc", *flags, "-o", str(program), *map(str, sources)]
+            command += [f"-l{library}" for library in libraries]
             run(f"compile {PurePosixPath(guest_path).name}", command, env=build_environment())
             self.add_file(guest_path, program)
 

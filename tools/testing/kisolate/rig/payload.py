@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from . import kbuild
+from .bpf import add_bpf
 from .files import files_under, mirror, remove_tree, write_if_changed
 from .initramfs import Initramfs, build_external_modules
 from .kernel import Kernel
@@ -28,6 +29,16 @@ _FEATURES = {
     "KISOLATE_RERAND_RETADDR": "rerand-retaddr",
     "KISOLATE_PKS": "pks",
 }
+# With debug information and BTF, the others would take minutes to build.
+_MODULES_FOR_DEBIAN = (
+    "kisolate_livepatch.ko",
+    "cross/kisolate_cross_nic.ko",
+    "moving/kisolate_moving.ko",
+    "moving/kisolate_sleeper.ko",
+    "tooling/kisolate_crash.ko",
+    "tooling/kisolate_kfuncs.ko",
+    "tooling/confined/kisolate_crash_caps.ko",
+)
 _FRAMEWORK = ("lib.mk", "kselftest.h", "kselftest_harness.h", "kselftest/ktap_helpers.sh")
 
 
@@ -56,6 +67,8 @@ def add_workload(root: Initramfs) -> None:
     if settings.get("KASAN") == "y":
         features = [name for name in features if not name.startswith(("pic", "rerand"))]
     root.add_bytes("/guest/features", "".join(f"{name}\n" for name in features).encode())
+    modules = (module.stem.replace("-", "_") for module in root.kernel.modules())
+    root.add_bytes("/guest/modules", "".join(f"{name}\n" for name in modules).encode())
     root.add_program("/bin/kisolate-status", *sorted(REPO.glob("tools/kisolate/*.c")))
     for name in files_under(GUEST):
         if name.suffix == ".c":
@@ -82,6 +95,12 @@ def _add_ftracetest(root: Initramfs) -> None:
     root.add_tree("/guest/ftrace", root.kernel.source / "tools/testing/selftests/ftrace")
 
 
+def _add_faddr2line(root: Initramfs) -> None:
+    root.add_file("/guest/faddr2line", root.kernel.source / "scripts/faddr2line")
+    for program in ("bash", "sort", "readelf", "addr2line"):
+        _add_host_program(f"/usr/bin/{program}", root)
+
+
 TOOLS: dict[str, Callable[[Initramfs], None]] = {
     "dmsetup": partial(_add_host_program, "/usr/sbin/dmsetup"),
     "ethtool": partial(_add_host_program, "/usr/sbin/ethtool"),
@@ -90,6 +109,8 @@ TOOLS: dict[str, Callable[[Initramfs], None]] = {
     "iperf3": partial(_add_host_program, "/usr/bin/iperf3"),
     "bindfs": partial(_add_host_program, "/usr/bin/bindfs"),
     "ftracetest": _add_ftracetest,
+    "faddr2line": _add_faddr2line,
+    "bpf": add_bpf,
 }
 
 
@@ -107,8 +128,12 @@ def _samples_for(kernel: Kernel) -> tuple[Path, ...]:
 
 
 def full_guest(kernel: Kernel, module_dirs: tuple[Path, ...] = ()) -> Initramfs:
-    module_dirs += _samples_for(kernel)
-    root = Initramfs(kernel, module_dirs, _stripped_test_modules(kernel))
+    if kernel.size == "debian":
+        test_modules = build_external_modules(kernel, TEST_MODULES, _MODULES_FOR_DEBIAN)
+    else:
+        module_dirs += _samples_for(kernel)
+        test_modules = _stripped_test_modules(kernel)
+    root = Initramfs(kernel, module_dirs, test_modules)
     _add_selftests(root)
     add_workload(root)
     return root

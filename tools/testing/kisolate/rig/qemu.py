@@ -12,6 +12,7 @@ OVMF_CODE = Path("/usr/share/OVMF/OVMF_CODE_4M.fd")
 OVMF_VARS = Path("/usr/share/OVMF/OVMF_VARS_4M.fd")
 CARDS = ("e1000", "e1000e", "rtl8139", "pcnet")
 _DISK_SIZE = "64M"
+_IMAGE_DISK_SIZE = "256M"
 # QEMU translates moved code anew, keeps the old translations until this is full, and goes
 # through all of a page's at each write to it. With its default, patching text takes minutes.
 _CODE_CACHE_MIB = 64
@@ -48,6 +49,8 @@ class Machine:
     # QEMU's teaching device, which copies to and from any bus address that it is given.
     edu: bool = False
     ovmf: bool = False
+    # It is started twice, with the same disks. These have room for an image of its memory.
+    hibernates: bool = False
     # One CPU, never KVM, and a guest nanosecond is one instruction.
     icount: bool = False
     # Never KVM, whose host may lack what the boot needs of its CPU.
@@ -64,9 +67,9 @@ def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
-def _drive(name: str, scratch: Path) -> list[str]:
+def _drive(name: str, scratch: Path, size: str = _DISK_SIZE) -> list[str]:
     disk = scratch / f"{name}.img"
-    run("make a guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, _DISK_SIZE])
+    run("make a guest disk", ["mke2fs", "-q", "-t", "ext4", "-b", "4096", disk, size])
     return ["-drive", f"file={escaped(disk)},format=raw,if=none,id={name},cache=unsafe"]
 
 
@@ -74,7 +77,7 @@ def _devices(machine: Machine, scratch: Path) -> list[str]:
     arguments = []
     vectors = ",msix_qsize=1" if machine.one_vector else ""
     for name in (f"disk{number}" for number in range(machine.disks)):
-        arguments += _drive(name, scratch)
+        arguments += _drive(name, scratch, _IMAGE_DISK_SIZE if machine.hibernates else _DISK_SIZE)
         arguments += ["-device", f"nvme,drive={name},serial={name}{vectors}"]
     if machine.usb:
         arguments += _drive("stick", scratch)

@@ -71,6 +71,14 @@ def test_earlier_logs_cannot_pass_a_boot(root, qemu):
     assert guest.run_guest(root, "true").problems
 
 
+def test_a_machine_that_hibernates_starts_again_with_its_logs(root, qemu):
+    first_start = 'if [ ! -s $console ]; then echo "WARNING: early" >>$console; exit; fi'
+    calls = qemu(first_start + PASS)
+    (problem,) = guest.run_guest(root, "true", Machine(hibernates=True)).problems
+    assert "WARNING: early" in problem.summary
+    assert [line.count("append=on") for line in calls.read_text().splitlines()] == [2, 2]
+
+
 def test_icount_has_one_cpu_and_no_kvm(root, qemu, monkeypatch):
     monkeypatch.setenv("KISOLATE_ACCEL", "kvm")
     calls = qemu(PASS)
