@@ -1,12 +1,13 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# checkpatch: ignore REPEATED_WORD (mount takes a type and a source)
 # shellcheck shell=dash disable=SC2317 # Steps are called through check().
 # Usage: stress.sh STEP...
 # Drives the kernel down unusual but right paths, none of which may be reported.
 
 # shellcheck source=tools/testing/kisolate/guest/workload.sh
 . /guest/workload.sh
+# shellcheck source=tools/testing/kisolate/guest/furnish.sh
+. /guest/furnish.sh
 
 TRACING=/sys/kernel/tracing
 MODULES=/lib/modules/$(uname -r)
@@ -88,11 +89,9 @@ switch_tracers()
 ftrace_selftests()
 {
 	cd /guest/ftrace
-	mkdir /etc
-	printf '%s:x:%d:\n' root 0 users 100 >/etc/group
-	printf '%s:x:%d:%d::/:\n' root 0 0 user 100 100 >/etc/passwd
-	# The first knows only one name for a function's padding. The second fails on stock too.
-	sed -i 's/-v __pfx_/-v -e __pfx_ -e __cfi_/' test.d/kprobe/probepoint.tc
+	furnish
+	adapt_ftracetest
+	# It fails on stock too.
 	rm test.d/kprobe/kprobe_args_user.tc
 
 	sh ./ftracetest -K test.d/00basic test.d/ftrace test.d/kprobe test.d/dynevent \
@@ -110,9 +109,7 @@ stress_ng()
 		resched sendfile sigfpe signal sigsegv sock sockpair splice switch sysfs timer
 		tmpfs udp unshare vfork vm-rw wait yield zombie"
 
-	ip link set lo up
-	mkdir -p /dev/pts
-	mount -t devpts devpts /dev/pts
+	furnish
 	cd /tmp
 	for name in $names; do
 		# Higher statuses mean that this configuration lacks something.

@@ -86,7 +86,7 @@ def _stripped_test_modules(kernel: Kernel) -> dict[str, bytes]:
         return {name: Path(scratch, name).read_bytes() for name in modules}
 
 
-def _add_host_program(program: str, root: Initramfs) -> None:
+def add_host_program(program: str, root: Initramfs) -> None:
     for path in (program, *re.findall(r"/\S+", run(f"ldd {program}", ["ldd", program]))):
         root.add_file(path, Path(path))
 
@@ -98,16 +98,16 @@ def _add_ftracetest(root: Initramfs) -> None:
 def _add_faddr2line(root: Initramfs) -> None:
     root.add_file("/guest/faddr2line", root.kernel.source / "scripts/faddr2line")
     for program in ("bash", "sort", "readelf", "addr2line"):
-        _add_host_program(f"/usr/bin/{program}", root)
+        add_host_program(f"/usr/bin/{program}", root)
 
 
 TOOLS: dict[str, Callable[[Initramfs], None]] = {
-    "dmsetup": partial(_add_host_program, "/usr/sbin/dmsetup"),
-    "ethtool": partial(_add_host_program, "/usr/sbin/ethtool"),
-    "stress-ng": partial(_add_host_program, "/usr/bin/stress-ng"),
-    "fio": partial(_add_host_program, "/usr/bin/fio"),
-    "iperf3": partial(_add_host_program, "/usr/bin/iperf3"),
-    "bindfs": partial(_add_host_program, "/usr/bin/bindfs"),
+    "dmsetup": partial(add_host_program, "/usr/sbin/dmsetup"),
+    "ethtool": partial(add_host_program, "/usr/sbin/ethtool"),
+    "stress-ng": partial(add_host_program, "/usr/bin/stress-ng"),
+    "fio": partial(add_host_program, "/usr/bin/fio"),
+    "iperf3": partial(add_host_program, "/usr/bin/iperf3"),
+    "bindfs": partial(add_host_program, "/usr/bin/bindfs"),
     "ftracetest": _add_ftracetest,
     "faddr2line": _add_faddr2line,
     "bpf": add_bpf,

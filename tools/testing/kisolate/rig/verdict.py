@@ -64,7 +64,7 @@ def _without_allocators_traces(lines: list[str]) -> list[str]:
     return kept
 
 
-def _alarms(lines: list[str], panic_expected: bool) -> list[Problem]:
+def alarms(lines: list[str], panic_expected: bool) -> list[Problem]:
     in_window = False
     for index, line in enumerate(lines):
         if _WINDOW_BEGIN in line:
@@ -125,7 +125,7 @@ def judge(console: str, output: str, expect: Expect) -> list[Problem]:
     lines = console.splitlines()
     if expect.failing_allocations:
         lines = _without_allocators_traces(lines)
-    problems = _alarms(lines, expect.panic is not None)
+    problems = alarms(lines, expect.panic is not None)
     if expect.tests is not None:
         problems += _results(output.splitlines(), "TAP", expect.tests, 0)
     if expect.kunit is not None:
