@@ -22,8 +22,6 @@ static const struct traits {
 	const char *needs;
 	/* The one case in which the kernel leaves it out and logs no reason. */
 	const char *if_silent;
-	/* It has other cases, which only a log that is whole rules out. */
-	bool has_logged_reasons;
 } known[] = {
 	{ .name = "ret2usr", .whole_kernel = true },
 	{ .name = "cfi", .whole_kernel = true },
@@ -31,11 +29,9 @@ static const struct traits {
 	{ .name = "slab", .is_layout = true },
 	{ .name = "caps", .if_silent = "not built as a confined module" },
 	{ .name = "pic", .is_layout = true },
-	{ .name = "rerand", .is_layout = true, .has_logged_reasons = true,
-	  .if_silent = "a livepatch, or not built to move" },
+	{ .name = "rerand", .is_layout = true },
 	{ .name = "rerand-stack", .is_layout = true, .needs = "rerand" },
-	{ .name = "rerand-retaddr", .is_layout = true, .needs = "rerand",
-	  .if_silent = "not all of its objects were built for it" },
+	{ .name = "rerand-retaddr", .is_layout = true, .needs = "rerand" },
 	{ .name = "pks", .needs = "caps" },
 };
 
@@ -107,6 +103,14 @@ void read_features(struct status *status)
 	}
 }
 
+static bool is_livepatch(const struct status *status, const char *module)
+{
+	const char *path = path_in(status, format("/sys/module/%s/taint", module));
+	struct lines taint;
+
+	return !read_lines(path, 0, &taint) && taint.count && strchr(taint.items[0], 'K');
+}
+
 static const char *why_lacking(const char *feature, const char *module, const struct lines *listed,
 			       const struct boot *boot)
 {
@@ -120,8 +124,6 @@ static const char *why_lacking(const char *feature, const char *module, const st
 		return "kisolate.exempt";
 	if (traits.needs && !has_line(listed, traits.needs))
 		return format("it lacks %s", traits.needs);
-	if (traits.has_logged_reasons && !boot->log_is_whole)
-		return NULL;
 	return boot->has_parameters ? traits.if_silent : NULL;
 }
 
@@ -135,6 +137,8 @@ void judge_features(const struct status *status, const struct boot *boot,
 			continue;
 		if (has_line(listed, name))
 			*append(&module->features) = running(name, module->policy);
+		else if (!strcmp(name, "rerand") && is_livepatch(status, module->name))
+			*append(&module->features) = stopped(name, "it is a livepatch");
 		else
 			*append(&module->features) =
 				stopped(name, why_lacking(name, module->name, listed, boot));

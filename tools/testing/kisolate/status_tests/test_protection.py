@@ -104,13 +104,11 @@ def test_reasons_from_the_log(system: System) -> None:
     assert "off: slab (the kernel does not say why)" in system.text()
 
 
-def test_opt_outs_that_the_kernel_does_not_log(system: System) -> None:
-    system.load("still", tuple(name for name in FEATURES if "rerand" not in name))
-    system.load("plain", tuple(name for name in FEATURES if name != "rerand-retaddr"))
-    assert reasons(system, "still")["rerand"] == "a livepatch, or not built to move"
-    system.log(first=900)
-    assert reasons(system, "still")["rerand"] is None
-    assert "not all of its objects" in str(reasons(system, "plain")["rerand-retaddr"])
+@pytest.mark.parametrize(("taint", "reason"), [("OK", "it is a livepatch"), ("O", None)])
+def test_a_livepatch_needs_no_log(system: System, taint: str, reason: str | None) -> None:
+    system.load("fix", (*CHECKS, "slab", "pic"))
+    system.write("sys/module/fix/taint", f"{taint}\n")
+    assert reasons(system, "fix")["rerand"] == reason
 
 
 def test_exemption_explains_only_per_module_features(system: System) -> None:
