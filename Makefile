@@ -60,7 +60,7 @@ run shell:
 	@$(python) -m rig $@
 
 bench:
-	@$(packages) source build guest
+	@$(packages) source build gcc clang guest bench
 	@$(python) -m bench
 
 coverage:

@@ -35,6 +35,7 @@ packages_of()
 	menu) echo libncurses-dev pkgconf ;;
 	lint) echo dpkg-dev git patch python3-venv shellcheck clang-format-19 llvm-19-tools ;;
 	suite) echo dmsetup ethtool ovmf rsync sparse stress-ng ;;
+	bench) echo gnuplot-nox ;;
 	soak) echo bindfs fio iperf3 ;;
 	distro)
 		echo linux-config-6.12 openssl pahole zstd cpio debhelper rpm debootstrap fdisk \

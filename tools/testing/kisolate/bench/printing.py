@@ -3,13 +3,15 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import groupby
 
-from .results import Results, Verdict
-from .tables import COLUMNS, KIB, STOCK_OF, Row
+from .native import GuardTime
+from .results import Results, Table, Verdict
+from .tables import COLUMNS, STOCK_OF, Row
 
 _LEGEND = """\
-Figures are guest instructions for one operation, not time, unless marked KiB.
+Figures are guest instructions for one operation, not time, unless a unit is given.
 Ratios are against stock. The spread is that of the worst column: "samples" is
 the interquartile range within a boot, "boots" the range of the boots' medians."""
 
@@ -20,17 +22,29 @@ def _aligned(table: list[list[str]]) -> Iterator[str]:
         yield "  ".join([title.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
 
 
-def _cells(results: Results, row: Row) -> list[str]:
-    cells = [row.title + (f" ({KIB})" if row.unit == KIB else "")]
-    figures = {name: column[row.name] for name, column in results.columns.items()}
-    for name, figure in figures.items():
-        cell = f"{figure.value:,.{1 if figure.value < 100 else 0}f}"
-        if name != STOCK_OF[name] and (ratio := results.ratio(name, row.name)):
-            cell += f" {ratio:.3f}x"
-        cells.append(cell)
-    scatter = max(figure.scatter for figure in figures.values())
-    drift = max(figure.drift for figure in figures.values())
-    return [*cells, f"{scatter:.1%}", f"{drift:.1%}" if results.setting["boots"] != "1" else "-"]
+def _cell(table: Table, column: str, row: Row) -> str:
+    if (value := table.value(column, row.name)) is None:
+        return "-"
+    ratio = table.ratio(column, row.name) if column != STOCK_OF[column] else None
+    return f"{value:,.{1 if value < 100 else 0}f}" + (f" {ratio:.3f}x" if ratio else "")
+
+
+def _cells(table: Table, row: Row) -> list[str]:
+    figures = [column[row.name] for column in table.columns.values() if row.name in column]
+    scatter = max(figure.scatter for figure in figures)
+    drifts = [figure.drift for figure in figures if len(figure.boots) > 1]
+    cells = (_cell(table, column, row) for column in table.columns)
+    return [row.heading, *cells, f"{scatter:.1%}", f"{max(drifts):.1%}" if drifts else "-"]
+
+
+def _table(table: Table, title: str = "") -> Iterator[str]:
+    heading = [title, *table.columns, "samples", "boots"]
+    return _aligned([heading, *(_cells(table, row) for row in table.rows())])
+
+
+def _guards(guards: list[GuardTime]) -> Iterator[str]:
+    rows = [[g.name, f"{g.bare:.2f}", f"{g.guarded - g.bare:+.2f}"] for g in guards]
+    return _aligned([["TIME on the host, in nanoseconds", "a call", "its guard"], *rows])
 
 
 def _verdict(verdict: Verdict) -> str:
@@ -46,33 +60,47 @@ def _verdict(verdict: Verdict) -> str:
     return f"  {verdict.row.title:30}{text}"
 
 
+def _title(verdict: Verdict) -> str:
+    comparison = verdict.comparison
+    sign = "-" if comparison.difference else "/"
+    return f"{comparison.title} ({comparison.column} {sign} {comparison.baseline})"
+
+
 def as_text(results: Results) -> str:
     lines = [f"{key}: {value}" for key, value in results.setting.items()]
     lines += ["", *(f"{c.name}: {c.title}" for c in COLUMNS if c.name in results.columns), ""]
-    heading = ["", *results.columns, "samples", "boots"]
-    lines += _aligned([heading, *(_cells(results, row) for row in results.rows())])
-    lines += ["", _LEGEND]
-    for comparison, verdicts in groupby(results.verdicts(), lambda verdict: verdict.comparison):
-        sign = "-" if comparison.difference else "/"
-        lines += ["", f"{comparison.title} ({comparison.column} {sign} {comparison.baseline})"]
-        lines += map(_verdict, verdicts)
+    lines += [*_table(results), "", _LEGEND]
+    for kind, table in (("Wall", results.wall), ("System", results.system)):
+        if table.rows():
+            lines += ["", *_table(table, f"{kind} TIME, in nanoseconds")]
+    if results.guards:
+        lines += ["", *_guards(results.guards)]
+    for title, verdicts in groupby(results.verdicts(), _title):
+        lines += ["", title, *map(_verdict, verdicts)]
     for (column, row), profile in results.profiles.items():
         lines += ["", f"Guards and functions for one operation of {row} ({column})"]
         lines += profile.lines()
     return "\n".join(lines)
 
 
+def _plain(table: Table) -> dict[str, object]:
+    return {
+        column: {
+            row: {"value": f.value, "boots": f.boots, "scatter": f.scatter, "drift": f.drift}
+            for row, f in figures.items()
+        }
+        for column, figures in table.columns.items()
+    }
+
+
 def as_json(results: Results) -> str:
     document = {
         "setting": results.setting,
         "units": {row.name: row.unit for row in results.rows()},
-        "columns": {
-            column: {
-                row: {"value": f.value, "boots": f.boots, "scatter": f.scatter, "drift": f.drift}
-                for row, f in figures.items()
-            }
-            for column, figures in results.columns.items()
-        },
+        "columns": _plain(results),
+        "wall_nanoseconds": _plain(results.wall),
+        "system_nanoseconds": _plain(results.system),
+        "guard_nanoseconds": [asdict(guard) for guard in results.guards],
         "comparisons": [
             {
                 "title": verdict.comparison.title,

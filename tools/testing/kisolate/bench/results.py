@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from .native import GuardTime
 from .profile import Profile
 from .tables import COMPARISONS, HEADLINE, ROWS, STOCK_OF, Comparison, Row
 
@@ -28,7 +29,7 @@ class Figure:
     @property
     def drift(self) -> float:
         """The range of the boots' medians, as a share of the figure."""
-        return (max(self.boots) - min(self.boots)) / self.value
+        return (max(self.boots) - min(self.boots)) / self.value if self.value else 0
 
 
 def _scatter(samples: Sequence[float]) -> float:
@@ -40,7 +41,8 @@ def _scatter(samples: Sequence[float]) -> float:
 
 def _headline(figures: dict[str, Figure]) -> Figure | None:
     names = [row.name for row in ROWS if row.group == HEADLINE.group]
-    if not all(name in figures for name in names):
+    # System time comes in ticks, and may be none.
+    if not all(name in figures and min(figures[name].boots) > 0 for name in names):
         return None
     by_boot = zip(*(figures[name].boots for name in names), strict=True)
     scatter = statistics.mean(figures[name].scatter for name in names)
@@ -63,12 +65,10 @@ class Verdict:
 
 
 @dataclass
-class Results:
-    """@setting describes the machine; @columns has the figures by column and row."""
+class Table:
+    """@columns has the figures by column and row. A column need not have every row."""
 
-    setting: dict[str, str] = field(default_factory=dict)
     columns: dict[str, dict[str, Figure]] = field(default_factory=dict)
-    profiles: dict[tuple[str, str], Profile] = field(default_factory=dict)
 
     def add(self, column: str, figures: dict[str, Figure]) -> None:
         headline = _headline(figures)
@@ -80,26 +80,35 @@ class Results:
         ordered = (*ROWS[:end], HEADLINE, *ROWS[end:])
         return [row for row in ordered if any(row.name in c for c in self.columns.values())]
 
+    def value(self, column: str, row: str) -> float | None:
+        figure = self.columns.get(column, {}).get(row)
+        return figure.value if figure else None
+
+    def ratio(self, column: str, row: str) -> float | None:
+        """Against the stock kernel of the same compiler, if that was measured."""
+        value, stock = self.value(column, row), self.value(STOCK_OF[column], row)
+        return value / stock if value is not None and stock else None
+
+
+@dataclass
+class Results(Table):
+    """@setting describes the machine. @wall and @system are in nanoseconds."""
+
+    setting: dict[str, str] = field(default_factory=dict)
+    profiles: dict[tuple[str, str], Profile] = field(default_factory=dict)
+    wall: Table = field(default_factory=Table)
+    system: Table = field(default_factory=Table)
+    guards: list[GuardTime] = field(default_factory=list)
+
     def verdicts(self) -> Iterator[Verdict]:
         for comparison in COMPARISONS:
             for row in self.rows():
                 if row.name in comparison.rows:
                     yield Verdict(comparison, row, self._compare(comparison, row.name))
 
-    def ratio(self, column: str, row: str) -> float | None:
-        """Against the stock kernel of the same compiler, if that was measured."""
-        if not {column, STOCK_OF[column]} <= self.columns.keys():
-            return None
-        return self.columns[column][row].value / self.columns[STOCK_OF[column]][row].value
-
-    def _value(self, column: str, row: str, relative: bool) -> float | None:
-        if relative:
-            return self.ratio(column, row)
-        return self.columns[column][row].value if column in self.columns else None
-
     def _compare(self, comparison: Comparison, row: str) -> float | None:
-        value = self._value(comparison.column, row, comparison.relative)
-        baseline = self._value(comparison.baseline, row, comparison.relative)
+        find = self.ratio if comparison.relative else self.value
+        value, baseline = find(comparison.column, row), find(comparison.baseline, row)
         if value is None or baseline is None:
             return None
         return value - baseline if comparison.difference else value / baseline

@@ -3,13 +3,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
-from coverage_report.elf import Elf
+from rig.kernel import Kernel
 from rig.toolchain import CLANG, Toolchain
+
+from .builds import build_seconds, functions_kib, text_kib
 
 INSTRUCTIONS = "instructions"
 KIB = "KiB"
+SECONDS = "CPU seconds"
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Row:
     """The guest runs @setup and then `kbench NAME`, unless @from_build gives the figure.
 
     @modules are those that the row exercises: the column's features must be in force for them.
+    A row that is @alone has a boot to itself. One that is @timed is also measured in time.
+    If @columns names any, the row is measured only for those.
     """
 
     name: str
@@ -25,7 +30,17 @@ class Row:
     unit: str = INSTRUCTIONS
     setup: str = ""
     modules: tuple[str, ...] = ()
-    from_build: Callable[[Path], float] | None = None
+    from_build: Callable[[Kernel], float] | None = None
+    alone: bool = False
+    timed: bool = False
+    columns: tuple[str, ...] = ()
+
+    @property
+    def heading(self) -> str:
+        return self.title if self.unit == INSTRUCTIONS else f"{self.title} ({self.unit})"
+
+    def applies_to(self, column: "Column") -> bool:
+        return not self.columns or column.name in self.columns
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,7 @@ class Column:
 
     @toolchain overrides the user's choice, and @stock is then the column built with the same.
     So does @cpu. Without it, pks may be off if the user's CPU has no keys.
+    A @peer is another hardening, whose configuration may differ from stock's in anything.
     """
 
     name: str
@@ -45,6 +61,7 @@ class Column:
     toolchain: Toolchain | None = None
     cpu: str | None = None
     stock: str = "stock"
+    peer: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,21 +80,6 @@ class Comparison:
     relative: bool = False
 
 
-def text_kib(build: Path) -> float:
-    """From vmlinux.o, since the final link pads the text to 2 MiB boundaries."""
-    return sum(s.size for s in Elf(build / "vmlinux.o").sections if s.is_code) / 1024
-
-
-def functions_kib(build: Path) -> float:
-    """The sum of the functions' sizes, without the padding and tags in front of them."""
-    sizes = {
-        (symbol.section, symbol.value): symbol.size
-        for symbol in Elf(build / "vmlinux.o").symbols
-        if symbol.is_function and not symbol.name.startswith(("__cfi_", "__pfx_"))
-    }
-    return sum(sizes.values()) / 1024
-
-
 _NETWORK = "sh /bench/network.sh"
 _DISK = "modprobe nvme; sleep 2"
 # With the two of the benchmark, and nvme_core.
@@ -90,6 +92,10 @@ _DRIVERS = (
     " can-bcm vcan rds snd-intel8x0 snd-ens1370"
 )
 _NVME = ("nvme", "nvme_core")
+_IN_USE = ("e1000", "ext4", *_NVME)
+_ALL_AT_WORK = f"{_NETWORK}; {_DRIVERS}; sleep 2"
+_WEB = f"{_NETWORK}; nsenter -n/tmp/peer-namespace httpd -h /tmp"
+_ON_DISK = f"{_FIVE}; modprobe -a crc32c_generic ext4; mount -t ext4 /dev/nvme0n1 /mnt"
 _KBENCH = ("kbench",)
 _CONFINED = ("kbench_confined",)
 
@@ -97,6 +103,9 @@ _CONFINED = ("kbench_confined",)
 CONFINED_MODULES = frozenset(
     {"e1000", "pcnet32", "nvme", "dm_crypt", "can", "can_bcm", "rds", *_CONFINED}
 )
+
+
+_timed = partial(Row, timed=True)
 
 
 def _loading(name: str, module: str) -> Row:
@@ -117,43 +126,56 @@ def _moving(name: str, title: str, setup: str, modules: tuple[str, ...]) -> list
 ROWS = (
     Row("text", "size", "kernel text", KIB, from_build=text_kib),
     Row("functions", "size", "sum of function sizes", KIB, from_build=functions_kib),
+    Row(
+        "build-time",
+        "build",
+        "building the kernel",
+        SECONDS,
+        from_build=build_seconds,
+        columns=("stock", "hardened", "stock-clang", "hardened-clang"),
+    ),
     Row("boot-memory", "size", "memory in use after boot", KIB),
-    Row("null", "syscalls", "null (getppid)"),
-    Row("read", "syscalls", "read"),
-    Row("write", "syscalls", "write"),
-    Row("fstat", "syscalls", "fstat"),
-    Row("open-close", "syscalls", "open+close"),
-    Row("sigaction", "syscalls", "sigaction"),
-    Row("select", "syscalls", "select, 100 descriptors"),
-    Row("page-fault", "syscalls", "page fault"),
-    Row("pipe", "syscalls", "pipe round trip"),
-    Row("unix", "syscalls", "UNIX socket round trip"),
-    Row("fork-exit", "syscalls", "fork+exit"),
-    Row("fork-exec", "syscalls", "fork+exec"),
+    Row("memory-100", "size", "the same with 100 modules", KIB, _ALL_AT_WORK, _IN_USE, alone=True),
+    _timed("null", "syscalls", "null (getppid)"),
+    _timed("read", "syscalls", "read"),
+    _timed("write", "syscalls", "write"),
+    _timed("fstat", "syscalls", "fstat"),
+    _timed("open-close", "syscalls", "open+close"),
+    _timed("sigaction", "syscalls", "sigaction"),
+    _timed("select", "syscalls", "select, 100 descriptors"),
+    _timed("page-fault", "syscalls", "page fault"),
+    _timed("pipe", "syscalls", "pipe round trip"),
+    _timed("unix", "syscalls", "UNIX socket round trip"),
+    _timed("fork-exit", "syscalls", "fork+exit"),
+    _timed("fork-exec", "syscalls", "fork+exec"),
+    _timed("pipe-bandwidth", "ipc", "64 KiB through a pipe"),
+    _timed("unix-bandwidth", "ipc", "64 KiB through a UNIX socket"),
     Row("kmalloc-constant", "kmalloc", "kmalloc+kfree, constant size", modules=_KBENCH),
     Row("kmalloc-variable", "kmalloc", "kmalloc+kfree, variable size", modules=_KBENCH),
     Row("kmemdup", "kmalloc", "kmemdup+kfree", modules=_KBENCH),
     Row("pd-alloc", "labels", "pd_alloc+pd_free, or kmalloc", modules=_KBENCH),
     Row("call-in", "labels", "call into a confined module", modules=_CONFINED),
     Row("call-out", "labels", "its call of an import", modules=_CONFINED),
-    Row("crossing", "moving", "null ioctl of a module", modules=_KBENCH),
+    _timed("crossing", "moving", "null ioctl of a module", modules=_KBENCH),
     Row("mover", "moving", "a second's background, five modules", setup=_FIVE, modules=_NVME),
-    Row("udp", "devices", "e1000 UDP send, 64 bytes", setup=_NETWORK, modules=("e1000",)),
+    _timed("udp", "devices", "e1000 UDP send, 64 bytes", setup=_NETWORK, modules=("e1000",)),
     Row("udp-receive", "devices", "e1000 UDP receive", setup=_NETWORK, modules=("e1000",)),
-    Row("udp-round-trip", "devices", "e1000 UDP round trip", setup=_NETWORK, modules=("e1000",)),
-    Row("tcp", "devices", "e1000 TCP stream, 64 KiB", setup=_NETWORK, modules=("e1000",)),
-    Row("nvme", "devices", "NVMe read, 4 KiB", setup=_DISK, modules=_NVME),
+    _timed("udp-round-trip", "devices", "e1000 UDP round trip", setup=_NETWORK, modules=("e1000",)),
+    _timed("tcp", "devices", "e1000 TCP stream, 64 KiB", setup=_NETWORK, modules=("e1000",)),
+    _timed("nvme", "devices", "NVMe read, 4 KiB", setup=_DISK, modules=_NVME),
+    _timed("web", "jobs", "web server, a 16 KiB page", setup=_WEB, modules=("e1000",), alone=True),
+    _timed("compile", "jobs", "compile job", setup=_ON_DISK, modules=_IN_USE, alone=True),
     *_moving("tcp", "TCP stream", _NETWORK, ("e1000",)),
     *_moving("nvme", "NVMe read", _DISK, _NVME),
-    Row(
+    _timed(
         "dm-crypt",
         "devices",
         "dm-crypt write+read, 4 KiB",
         setup=_CRYPT,
         modules=("dm_crypt", "dm_mod", *_NVME),
     ),
-    Row("can", "protocols", "CAN frame through can-bcm", setup=_CAN, modules=("can", "can_bcm")),
-    Row("rds", "protocols", "RDS message, 64 bytes", setup=_RDS, modules=("rds",)),
+    _timed("can", "protocols", "CAN frame through can-bcm", setup=_CAN, modules=("can", "can_bcm")),
+    _timed("rds", "protocols", "RDS message, 64 bytes", setup=_RDS, modules=("rds",)),
     _loading("load-small", "vcan"),
     _loading("load-driver", "pcnet32"),
     _loading("load-large", "ext4"),
@@ -225,6 +247,23 @@ COLUMNS = (
         toolchain=CLANG,
         stock="stock-clang",
     ),
+    Column(
+        "hardened-clang",
+        "every mechanism, Clang; its ratios are against stock-clang",
+        features=_EVERY_FEATURE,
+        toolchain=CLANG,
+        stock="stock-clang",
+    ),
+    Column(
+        "random-kmalloc",
+        "upstream's RANDOM_KMALLOC_CACHES",
+        "stock",
+        fragments=("random-kmalloc",),
+        peer=True,
+    ),
+    Column(
+        "hardening", "upstream's hardening.config", "stock", fragments=("hardening",), peer=True
+    ),
 )
 STOCK_OF = {column.name: column.stock for column in COLUMNS}
 
@@ -234,6 +273,20 @@ _DRIVER_WORK = (*_UDP, "tcp", "nvme", "dm-crypt")
 _LOADS = ("load-small", "load-driver", "load-large")
 _PACED = tuple(f"{name}-{pace}" for name in ("tcp", "nvme") for pace in _PACES)
 _MODULES = ("module-bare", "module-idle")
+_TOGETHER = {
+    "mean": 1.16,
+    "udp": 1.35,
+    "tcp": 1.20,
+    "compile": 1.01,
+    "text": 1.25,
+    "build-time": 1.20,
+}
+
+
+def _together(title: str, column: str, stock: str) -> list[Comparison]:
+    ratios = [Comparison(title, (row,), column, stock, most) for row, most in _TOGETHER.items()]
+    return [*ratios, Comparison(title, ("memory-100",), column, stock, 16 << 10, True)]
+
 
 COMPARISONS = (
     Comparison("ret2usr against stock", ("mean",), "ret2usr-only", "stock", 1.07),
@@ -258,7 +311,8 @@ COMPARISONS = (
     Comparison("A labelled object against kmalloc", ("pd-alloc",), "slab-only", "stock", 1.25),
     Comparison("With every mechanism", ("pd-alloc",), "pks", "stock-max", 1.25),
     Comparison("What keys add to a gate", ("call-in", "call-out"), "pks", "off=pks", 40, True),
-    Comparison("All mechanisms against stock", ("mean", "functions"), "hardened", "stock"),
+    *_together("All together", "hardened", "stock"),
+    *_together("All together, with Clang", "hardened-clang", "stock-clang"),
 )
 
 # These always come with their guards for each operation.

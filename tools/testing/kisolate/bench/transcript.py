@@ -37,12 +37,12 @@ def _modules(rows: Sequence[Row]) -> list[str]:
     return sorted({"kbench", *(module for row in rows for module in row.modules)})
 
 
-def script(rows: Sequence[Row], calibrate: bool = True) -> str:
+def script(rows: Sequence[Row], calibrate: bool = True, timed: bool = False) -> str:
     # With a confined module loaded, every free looks at the shadow.
     commands = ["insmod kbench.ko", "insmod kbench_confined.ko"]
-    commands += _CALIBRATION if calibrate else ()
+    commands += _CALIBRATION if calibrate and not timed else ()
     for row in rows:
-        commands += [row.setup, f"./kbench {shlex.quote(row.name)}"]
+        commands += [row.setup, f"./kbench {'--time ' * timed}{shlex.quote(row.name)}"]
     commands += [f"show 'domain {m}' {_SECURITYFS}/domains/{m}/features" for m in _modules(rows)]
     return _PROLOGUE + "\n".join(filter(None, commands)) + (_EPILOGUE if calibrate else "\n")
 
@@ -50,7 +50,8 @@ def script(rows: Sequence[Row], calibrate: bool = True) -> str:
 class Transcript:
     """The lines `kbench: TOPIC KEY VALUE` of one boot."""
 
-    def __init__(self, output: str) -> None:
+    def __init__(self, output: str, timed: bool = False) -> None:
+        self._timed = timed
         self._lines = [
             line.removeprefix(_PREFIX).split(maxsplit=2)
             for line in output.splitlines()
@@ -66,6 +67,9 @@ class Transcript:
             raise RigError(f"the guest printed no samples for {name}")
         return [float(word) for word in text.split()]
 
+    def system_time(self, name: str) -> float:
+        return float(dict(self._topic("system"))[name])
+
     def operations(self) -> int:
         return int(dict(self._topic("operations"))["all"])
 
@@ -80,7 +84,8 @@ class Transcript:
 
     def verify(self, column: Column, rows: Sequence[Row]) -> None:
         """Refuse figures that are not instructions, or not of the kernel that the column names."""
-        if problems := self._clock_problems() + self._feature_problems(column, rows):
+        problems = [] if self._timed else self._clock_problems()
+        if problems := problems + self._feature_problems(column, rows):
             raise RigError("\n  ".join([f"column {column.name} cannot be trusted:", *problems]))
 
     def _clock_problems(self) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import bench
 import pytest
 from bench import __main__ as command
+from bench import native, plot
 from bench.measure import config_differences
 from bench.printing import as_json, as_text
 from bench.profile import attribute
@@ -57,7 +58,7 @@ KEYED = HARDENED.replace(NO_KEYS, "pks on") + "kbench: domain e1000 pks\n"
 
 def results(**scales):
     """Every row costs 100 on stock, and 100 times its scale in another column."""
-    made = Results({"boots": "1"})
+    made = Results()
     for name, scale in ({"stock": 1} | scales).items():
         made.add(name.replace("_", "-"), {row.name: Figure.of([[100 * scale]]) for row in ROWS})
     return made
@@ -178,6 +179,7 @@ def test_kcfi_is_measured_against_its_own_compilers_stock(kcfi, outcome):
 )
 def test_exit_status(monkeypatch, scale, arguments, status):
     monkeypatch.setattr(command, "measure", lambda *_: results(ret2usr_only=scale))
+    monkeypatch.setattr(command, "write_plot", lambda *_: False)
     assert command.main(arguments) == status
 
 
@@ -204,7 +206,10 @@ def test_tables_agree_with_each_other_and_with_the_driver():
         assert {comparison.column, comparison.baseline} <= COLUMN.keys()
         assert set(comparison.rows) <= {row.name for row in (*ROWS, HEADLINE)}
     for column in COLUMNS:
-        assert all((package / f"../configs/{name}.config").exists() for name in column.fragments)
+        assert all(
+            (package / f"../configs/{name}.config").exists()
+            for name in {*column.fragments} - {"hardening"}
+        )
     driver = "".join(source.read_text() for source in package.glob("driver/*.c"))
     commands = script([row for row in ROWS if not row.from_build])
     subprocess.run(["sh", "-n"], input=commands, text=True, check=True)
@@ -238,3 +243,48 @@ def test_profile_tells_the_guards_apart():
         "gate out of the module": (5, 10),
     }
     assert profile.functions["vfs_read"] == 23
+
+
+def test_all_together_has_each_of_its_targets():
+    verdicts = results(hardened=1.18).verdicts()
+    met = {v.row.name: v.met for v in verdicts if v.comparison.column == "hardened"}
+    assert {row for row in met if met[row]} == {"udp", "tcp", "text", "build-time", "memory-100"}
+    assert {row for row in met if not met[row]} == {"mean", "compile"}
+
+
+def test_a_row_that_a_column_lacks_has_no_figure():
+    made = results(slab_only=1.5)
+    del made.columns["slab-only"]["build-time"]
+    assert re.search(r"building the kernel \(CPU seconds\) +100 +- ", as_text(made))
+    assert made.ratio("slab-only", "build-time") is None
+
+
+def test_times_stand_apart_from_instructions():
+    made = results(hardened=1.1)
+    assert "Wall TIME" not in as_text(made)
+    for column, wall, system in (("stock", 200, 0), ("hardened", 260, 50)):
+        made.wall.add(column, {"null": Figure.of([[wall]])})
+        made.system.add(column, {"null": Figure.of([[system]])})
+    assert re.search(r"Wall TIME.*\nnull.* 200 +260 1\.300x", as_text(made))
+    assert re.search(r"System TIME.*\nnull.* 0\.0 +50\.0 ", as_text(made))
+    assert json.loads(as_json(made))["wall_nanoseconds"]["hardened"]["null"]["value"] == 260
+
+
+def test_a_timed_boot_needs_no_calibration_but_the_same_features():
+    assert "./kbench --time udp" in script(UDP, timed=True)
+    uncalibrated = HARDENED.replace("1.00005", "2.4")
+    Transcript(uncalibrated, timed=True).verify(COLUMN["hardened"], UDP)
+    with pytest.raises(RigError, match="has kisolate"):
+        Transcript(uncalibrated, timed=True).verify(COLUMN["stock"], UDP)
+
+
+def test_the_plot_has_each_column_against_its_own_stock():
+    text = plot.commands(results(hardened=1.25, stock_clang=2, kcfi=3))
+    assert re.findall(r"title '([\w-]+)'", text) == ["hardened", "kcfi"]
+    assert set(re.findall(r"^(\d\.\d+) ", text, re.MULTILINE)) == {"1.25", "1.5"}
+    assert plot.commands(results()) is None
+
+
+def test_every_guard_runs_natively_on_its_fast_path():
+    """A slow path ends the program."""
+    assert len({guard.name for guard in native.time_guards()}) == 8

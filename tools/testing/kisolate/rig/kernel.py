@@ -18,6 +18,8 @@ from .toolchain import CLANG, GCC, TOOLCHAINS, Toolchain, selected_toolchain
 _NAME = re.compile(
     r"(stock|hardened|disabled)-(full|minimal|debian)(?:-(gcc|clang))?((?:\+[\w-]+)*)"
 )
+# As an extra, this means the kernel's own fragment.
+_UPSTREAMS = "hardening"
 _FRAGMENTS = {"minimal": ("minimal",), "full": ("minimal", "full"), "debian": ("debian",)}
 
 
@@ -114,7 +116,12 @@ class Kernel:
         if self.hardened:
             self._kconfig("kisolate.config")
         with_suites = self.hardened and self.size != "debian"
-        if late := _read_fragments(*(["hardened"] if with_suites else []), *self.extras):
+        if _UPSTREAMS in self.extras:
+            self._kconfig(f"{_UPSTREAMS}.config")
+            # It overrules some of our choices, and that is what it is for.
+            wanted = {}
+        ours = [name for name in self.extras if name != _UPSTREAMS]
+        if late := _read_fragments(*(["hardened"] if with_suites else []), *ours):
             self._apply(late)
         draft = self.config_dir / ".config"
         if lost := kconfig.dropped(wanted | late, kconfig.read_settings(draft)):

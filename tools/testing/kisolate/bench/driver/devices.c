@@ -16,7 +16,6 @@
 #include "driver.h"
 
 #define PEER_NAMESPACE "/tmp/peer-namespace"
-#define PEER_ADDRESS "192.0.2.2"
 /* No card has this neighbour's hardware address, so only sending is counted. */
 #define SINK_ADDRESS "192.0.2.3"
 #define PORT 9
@@ -30,18 +29,18 @@ static alignas(PAGE_SIZE) char buffer[CHUNK_SIZE];
 static unsigned long operations;
 static int fd, sender, receiver;
 
-static struct sockaddr_in address_of(const char *host)
+static struct sockaddr_in address_of(const char *host, int port)
 {
 	return (struct sockaddr_in){
 		.sin_family = AF_INET,
-		.sin_port = htons(PORT),
+		.sin_port = htons(port),
 		.sin_addr.s_addr = inet_addr(host),
 	};
 }
 
-static int connect_to(int type, const char *host)
+int connect_to(int type, const char *host, int port)
 {
-	struct sockaddr_in address = address_of(host);
+	struct sockaddr_in address = address_of(host, port);
 	int sock = socket(AF_INET, type, 0);
 
 	REQUIRE(!connect(sock, (struct sockaddr *)&address, sizeof(address)));
@@ -71,7 +70,7 @@ static void udp_row(void)
 {
 	unsigned long before = packets_sent(), sent;
 
-	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS);
+	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS, PORT);
 	measure_busy(udp_once, 100);
 	sent = packets_sent() - before;
 	if (sent < operations)
@@ -85,7 +84,7 @@ static void set_option(int sock, int level, int option, int value)
 
 static int bind_as_peer(int type)
 {
-	struct sockaddr_in address = address_of(PEER_ADDRESS);
+	struct sockaddr_in address = address_of(PEER_ADDRESS, PORT);
 	int home = open("/proc/self/ns/net", O_RDONLY);
 	int peer = open(PEER_NAMESPACE, O_RDONLY);
 	int sock;
@@ -112,7 +111,7 @@ static void connect_udp_pair(void)
 	socklen_t length = sizeof(address);
 
 	receiver = bind_as_peer(SOCK_DGRAM);
-	sender = connect_to(SOCK_DGRAM, PEER_ADDRESS);
+	sender = connect_to(SOCK_DGRAM, PEER_ADDRESS, PORT);
 	REQUIRE(!getsockname(sender, (struct sockaddr *)&address, &length));
 	REQUIRE(!connect(receiver, (struct sockaddr *)&address, length));
 }
@@ -125,7 +124,7 @@ static void udp_one_way(void)
 static void udp_receive_row(void)
 {
 	connect_udp_pair();
-	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS);
+	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS, PORT);
 	measure_beyond(udp_one_way, udp_once, 20);
 }
 
@@ -153,7 +152,7 @@ operation_fn prepare_tcp(void)
 	int listener = bind_as_peer(SOCK_STREAM);
 
 	REQUIRE(!listen(listener, 1));
-	fd = connect_to(SOCK_STREAM, PEER_ADDRESS);
+	fd = connect_to(SOCK_STREAM, PEER_ADDRESS, PORT);
 	receiver = accept(listener, NULL, NULL);
 	REQUIRE(receiver >= 0);
 	set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, SOCKET_BUFFER);

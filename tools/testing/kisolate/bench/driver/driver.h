@@ -3,9 +3,11 @@
 #define KBENCH_DRIVER_H
 
 #include <err.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SAMPLES 101
+#define MANY_MODULES 100
 
 /**
  * struct row - one benchmark
@@ -20,7 +22,7 @@ struct row {
 /* Each list ends with an empty entry. */
 extern const struct row calibration_rows[], syscall_rows[], device_rows[];
 extern const struct row disk_rows[], protocol_rows[], kmalloc_rows[], memory_rows[];
-extern const struct row loading_rows[], moving_rows[];
+extern const struct row loading_rows[], moving_rows[], job_rows[];
 
 /* A call that failed would be quick, and so must never be measured. */
 #define REQUIRE(condition) do {			\
@@ -45,12 +47,24 @@ void measure_waiting(operation_fn operation);
 void measure_periods(operation_fn operation);
 void measure_waiting_periods(operation_fn operation);
 void measure_background(operation_fn operation);
+void measure_job(operation_fn operation);
 void set_policy(int policy);
+void seed_random_numbers(void);
+
+/* With "kbench --time ROW", most of those hand over to this. A call does @units of work. */
+extern bool is_timing;
+extern double system_nanoseconds;
+void take_time(operation_fn operation, unsigned int units);
 
 /* For the rows that measure other rows' operations in a way of their own. */
 operation_fn prepare_tcp(void);
 operation_fn prepare_nvme(void);
 int kbench_file(void);
+
+/* The second card's, which network.sh has put into a namespace of its own. */
+#define PEER_ADDRESS "192.0.2.2"
+
+int connect_to(int type, const char *host, int port);
 
 /* Loads /bench/@stem000.ko under the name @stem followed by each of these numbers. */
 void load_copies(const char *stem, unsigned int first, unsigned int count);

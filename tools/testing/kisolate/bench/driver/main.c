@@ -21,7 +21,7 @@ static const struct row *find_row(const char *name)
 {
 	static const struct row *const lists[] = {
 		calibration_rows, syscall_rows, device_rows, disk_rows, protocol_rows,
-		kmalloc_rows, memory_rows, loading_rows, moving_rows, NULL
+		kmalloc_rows, memory_rows, loading_rows, moving_rows, job_rows, NULL
 	};
 
 	for (const struct row *const *list = lists; *list; list++)
@@ -33,8 +33,10 @@ static const struct row *find_row(const char *name)
 
 int main(int argc, char **argv)
 {
-	if (argc != 2)
-		errx(2, "usage: kbench ROW");
+	is_timing = argc == 3 && !strcmp(argv[1], "--time");
+	argv += is_timing;
+	if (argc != 2 + is_timing)
+		errx(2, "usage: kbench [--time] ROW");
 	/* What the fork-exec row executes. */
 	if (!strcmp(argv[1], "--exit"))
 		return 0;
@@ -42,6 +44,8 @@ int main(int argc, char **argv)
 	/* Lets earlier work finish, and the shell leave the run queue. */
 	sleep(1);
 	find_row(argv[1])->run();
+	if (is_timing)
+		printf("kbench: system %s %.9g\n", argv[1], system_nanoseconds);
 	printf("kbench: samples %s", argv[1]);
 	for (unsigned int i = 0; i < sample_count; i++)
 		printf(" %.9g", samples[i]);

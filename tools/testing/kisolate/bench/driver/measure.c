@@ -23,6 +23,7 @@
 /* Several of the longest period that is measured. */
 #define LONG_INSTRUCTIONS 100000000
 #define LONG_SAMPLES 5
+#define JOB_SAMPLES 3
 #define SETTLE_MICROSECONDS 50000
 #define CALIBRATION_LOOP 100000
 #define CALIBRATION_SAMPLES 11
@@ -88,6 +89,8 @@ void measure(operation_fn operation)
 {
 	unsigned int batch;
 
+	if (is_timing)
+		return take_time(operation, 1);
 	cost(instructions, operation, WARM_UP);
 	batch = 1 + BATCH_INSTRUCTIONS / cost(instructions, operation, WARM_UP);
 	take_samples(instructions, operation, batch);
@@ -96,6 +99,8 @@ void measure(operation_fn operation)
 /* For one that may wait. A batch should span several of the device's interrupts. */
 void measure_busy(operation_fn operation, unsigned int batch)
 {
+	if (is_timing)
+		return take_time(operation, 1);
 	start_idle_counter();
 	cost(busy_instructions, operation, WARM_UP * batch);
 	take_samples(busy_instructions, operation, batch);
@@ -152,8 +157,24 @@ static void sample_waiting(operation_fn operation, double scale)
 
 void measure_waiting(operation_fn operation)
 {
+	if (is_timing)
+		return take_time(operation, 1);
 	start_idle_counter();
 	sample_waiting(operation, 1);
+}
+
+/* For one that lasts many ticks and moves, which count towards it. */
+void measure_job(operation_fn operation)
+{
+	if (is_timing)
+		return take_time(operation, 1);
+	start_idle_counter();
+	operation();
+	MARK(MARK_BEGIN);
+	for (int i = 0; i < JOB_SAMPLES; i++)
+		report(cost(busy_instructions, operation, 1));
+	MARK(MARK_END);
+	printf("kbench: operations all %d\n", JOB_SAMPLES);
 }
 
 /* Returns the busy instructions, and sets how many operations and instructions there were. */

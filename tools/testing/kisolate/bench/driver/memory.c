@@ -109,6 +109,28 @@ static void idle_module_row(void)
 	measure_copies("kbench_idle_");
 }
 
+static unsigned int count_modules(void)
+{
+	FILE *modules = fopen("/proc/modules", "r");
+	unsigned int count = 0;
+	int letter;
+
+	REQUIRE(modules);
+	while ((letter = getc(modules)) != EOF)
+		count += letter == '\n';
+	fclose(modules);
+	return count;
+}
+
+/* The drivers are loaded by now. Small modules make up the number. */
+static void many_modules_row(void)
+{
+	REQUIRE(count_modules() <= MANY_MODULES);
+	load_copies("kbench_idle_", 0, MANY_MODULES - count_modules());
+	REQUIRE(count_modules() == MANY_MODULES);
+	report(used_kib());
+}
+
 static void reload_confined(const char *parameters)
 {
 	const int fd = open("/bench/" CONFINED ".ko", O_RDONLY);
@@ -154,6 +176,7 @@ const struct row memory_rows[] = {
 	{ "principals-10000", many_principals_row },
 	{ "dense-memory", dense_row },
 	{ "boot-memory", boot_row },
+	{ "memory-100", many_modules_row },
 	{ "module-bare", bare_module_row },
 	{ "module-idle", idle_module_row },
 	{}

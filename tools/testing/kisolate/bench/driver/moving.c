@@ -13,13 +13,12 @@
 #define SECURITYFS	"/sys/kernel/security/kisolate/"
 #define USUAL_PERIOD_MS	20
 #define FEW_MODULES	5
-#define MANY_MODULES	100
 #define STEM		"kbench_idle_"
 /* The memory rows use lower numbers. */
 #define FIRST_COPY	900
 
 /* This guest has no source of entropy, and until it is seeded each random number costs a hash. */
-static void seed_random_numbers(void)
+void seed_random_numbers(void)
 {
 	const struct {
 		int bits, size;

@@ -118,22 +118,30 @@ static void select_row(void)
 	measure(select_once);
 }
 
-/* The first write to an anonymous page; mapping and unmapping are left out. */
-static void page_fault_row(void)
+static uint64_t fault_instructions;
+
+static void fault_pages(void)
 {
 	const size_t size = FAULT_PAGES * PAGE_SIZE;
+	char *area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint64_t start;
 
+	REQUIRE(area != MAP_FAILED);
+	start = instructions();
+	for (size_t offset = 0; offset < size; offset += PAGE_SIZE)
+		__atomic_store_n(area + offset, 1, __ATOMIC_RELAXED);
+	fault_instructions = instructions() - start;
+	REQUIRE(!munmap(area, size));
+}
+
+/* The first write to an anonymous page. Only its time includes mapping and unmapping. */
+static void page_fault_row(void)
+{
+	if (is_timing)
+		return take_time(fault_pages, FAULT_PAGES);
 	for (int i = 0; i < SAMPLES; i++) {
-		char *area = mmap(NULL, size, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		uint64_t start;
-
-		REQUIRE(area != MAP_FAILED);
-		start = instructions();
-		for (size_t offset = 0; offset < size; offset += PAGE_SIZE)
-			__atomic_store_n(area + offset, 1, __ATOMIC_RELAXED);
-		report((double)(instructions() - start) / FAULT_PAGES);
-		REQUIRE(!munmap(area, size));
+		fault_pages();
+		report((double)fault_instructions / FAULT_PAGES);
 	}
 }
 
