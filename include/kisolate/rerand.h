@@ -176,7 +176,10 @@ bool kisolate_may_revisit(const struct stack_info *info, unsigned long *visits);
  *
  * Return: the lowest address in use there.
  */
-unsigned long kisolate_stack_pointer(const void *stack, unsigned long now);
+#define kisolate_stack_pointer(stack, now) \
+	(unlikely(kisolate_is_pooled(now)) ? __kisolate_stack_pointer(stack, now) : (now))
+
+unsigned long __kisolate_stack_pointer(const void *stack, unsigned long now);
 
 #else
 

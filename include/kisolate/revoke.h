@@ -5,6 +5,7 @@
 
 #ifdef CONFIG_KISOLATE_CAPS
 
+#include <kisolate/guards.h>
 #include <linux/jump_label.h>
 #include <linux/mm.h>
 
@@ -20,6 +21,18 @@ DECLARE_STATIC_KEY_FALSE(kisolate_caps_in_use);
  */
 void kisolate_forget(const void *start, size_t size);
 
+/* Every free in the kernel comes here, and most pages have no shadow. */
+static __always_inline void kisolate_forget_if_shadowed(const void *start, size_t size)
+{
+	unsigned long bucket;
+	bool is_shadowed;
+
+	asm volatile(__KISOLATE_BUCKET("%k2", "%k0") "cmpq $0, kisolate_shadow(, %0, 8)"
+		     : "=r"(bucket), "=@ccne"(is_shadowed) : "r"(start));
+	if (unlikely(is_shadowed || offset_in_page(start) + size > PAGE_SIZE))
+		kisolate_forget(start, size);
+}
+
 /**
  * kisolate_memory_freed() - Note that an object or a mapping is about to go.
  * @start: its first byte
@@ -28,7 +41,7 @@ void kisolate_forget(const void *start, size_t size);
 static __always_inline void kisolate_memory_freed(const void *start, size_t size)
 {
 	if (static_branch_unlikely(&kisolate_caps_in_use))
-		kisolate_forget(start, size);
+		kisolate_forget_if_shadowed(start, size);
 }
 
 /**
@@ -39,8 +52,8 @@ static __always_inline void kisolate_memory_freed(const void *start, size_t size
 static __always_inline void kisolate_pages_freed(struct page *page, unsigned int order)
 {
 	if (static_branch_unlikely(&kisolate_caps_in_use)) {
-		kisolate_forget(page_address(page), PAGE_SIZE << order);
-		kisolate_forget(page, sizeof(*page) << order);
+		kisolate_forget_if_shadowed(page_address(page), PAGE_SIZE << order);
+		kisolate_forget_if_shadowed(page, sizeof(*page) << order);
 	}
 }
 

@@ -89,7 +89,6 @@ static noinline void forget_slowly(const void *start, size_t size)
 	}
 }
 
-/* Every free in the kernel comes here. */
 void kisolate_forget(const void *start, size_t size)
 {
 	const unsigned long address = (unsigned long)start;

@@ -10,6 +10,7 @@
 
 #include <kisolate/guards.h>
 #include <linux/linkage.h>
+#include <linux/stringify.h>
 #include <asm/alternative.h>
 #include <asm/asm.h>
 #include <asm/asm-offsets.h>
@@ -20,6 +21,14 @@
 #include <asm/smap.h>
 
 #include "rerand/gate.h"
+
+/* The UD2 of a tag check, and the start of the call behind it. */
+#define THUNK_CALL	0xe82e0b0f	/* cs call thunk */
+#define PLAIN_CALL	0xff410b0f	/* call *%r11 */
+#define FENCED_CALL	0xae0f0b0f	/* lfence; call *%r11 */
+
+/* Behind the jump of a static call's trampoline. */
+#define TRAMPOLINE_SIGNATURE	0xb90f
 
 /* As in KISOLATE_CALLER_CHECK, these do not make @symbol count as address-taken. */
 .macro immediate symbol
@@ -52,6 +61,35 @@
 1:
 .endm
 
+/* The same for the form that most calls have on this CPU. */
+.macro usual_checked_call
+	ALTERNATIVE __stringify(cmpl $(PLAIN_CALL), -(2 + 3)(%rcx)), \
+		__stringify(cmpl $(THUNK_CALL), -(2 + 6)(%rcx)), X86_FEATURE_RETPOLINE
+	jne	1f
+	ALTERNATIVE "movl -(12 + 3)(%rcx), %ecx", "movl -(12 + 6)(%rcx), %ecx", \
+		X86_FEATURE_RETPOLINE
+	addl	-KISOLATE_TAG_OFFSET(%r11), %ecx
+	jne	.Lother_rules
+	popq	%rcx
+	RET
+1:
+.endm
+
+/* Call depth tracking points direct calls into the function's padding. */
+.macro allow_padding
+#ifdef CONFIG_CALL_THUNKS
+	cmpl	$-CONFIG_FUNCTION_PADDING_BYTES, %r11d
+	jae	.Lallow
+#endif
+.endm
+
+/* For an instruction that reads where a call site points, which may be anywhere. */
+.macro may_fault instruction:vararg
+.Lread\@:
+	\instruction
+	_ASM_EXTABLE(.Lread\@, .Lother_rules)
+.endm
+
 /* The assembly code at @entry ends in a jump to @function. %ecx is the call's target. */
 .macro jumped_to function entry
 	cmpl_r11d \function
@@ -68,39 +106,54 @@
 
 SYM_START(__kisolate_return, SYM_L_GLOBAL, SYM_F_ALIGN)
 	ANNOTATE_NOENDBR
-#ifdef CONFIG_CALL_THUNKS
-	/* Call depth tracking points direct calls into the function's padding. */
-	cmpl	$-CONFIG_FUNCTION_PADDING_BYTES, %r11d
-	jae	.Lreturn
-#endif
 	pushq	%rcx
-	movq	8(%rsp), %rcx
+	ALTERNATIVE "movq 8(%rsp), %rcx", "jmp .Ltracked", X86_FEATURE_CALL_DEPTH
+.Lhas_site:
 	subl	%ecx, %r11d
 	subl	-4(%rcx), %r11d
 	negq	%r11
 
 	/* %rcx is the return address, and %r11 the function, except in early boot. */
 .Lfind_rule:
-	checked_call 0xe82e0b0f, 6		/* cs call thunk */
-	checked_call 0xff410b0f, 3		/* call *%r11 */
-	checked_call 0xae0f0b0f, 6		/* lfence; call *%r11 */
+	usual_checked_call
 
 #ifdef CONFIG_KISOLATE_PIC
 	/* Far text calls a stub. Nothing that can be written lies within its reach. */
 	cmpq	$__START_KERNEL_map, %rcx
-	jge	.Lnear_site
+	jge	.Lother_calls
 	cmpb	$0xe8, -5(%rcx)
-	jne	.Lother_rules
+	jne	.Lother_calls
 	movslq	-4(%rcx), %rcx
 	addq	8(%rsp), %rcx
-.Lread_stub:
-	cmpl	%r11d, KISOLATE_STUB_TARGET(%rcx)
-	jne	.Lother_rules
+	may_fault cmpl %r11d, KISOLATE_STUB_TARGET(%rcx)
+	jne	.Lbehind_stub
 	popq	%rcx
 	RET
-	_ASM_EXTABLE(.Lread_stub, .Lother_rules)
-.Lnear_site:
+
+	/* Only the kernel's own trampolines count: the same bytes in data could be anyone's. */
+.Lbehind_stub:
+	may_fault movslq KISOLATE_STUB_TARGET(%rcx), %rcx
+	cmpq	$__static_call_text_start, %rcx
+	jb	.Lother_rules
+	cmpq	$__static_call_text_end, %rcx
+	jae	.Lother_rules
+	cmpw	$TRAMPOLINE_SIGNATURE, 5(%rcx)
+	jne	.Lother_rules
+	cmpb	$0xe9, (%rcx)
+	jne	.Lother_rules
+	addl	1(%rcx), %ecx
+	addl	$5, %ecx
+	cmpl	%ecx, %r11d
+	je	.Lallow
+	jmp	.Lother_rules
+.Lother_calls:
 #endif
+	checked_call THUNK_CALL, 6
+	checked_call PLAIN_CALL, 3
+	checked_call FENCED_CALL, 6
+
+	cmpq	$__START_KERNEL_map, %rcx
+	jb	.Lother_rules
 	addl	-4(%rcx), %ecx
 	jumped_to sync_regs, error_entry
 	jumped_to __switch_to, __switch_to_asm
@@ -155,18 +208,18 @@ SYM_INNER_LABEL(__kisolate_return_trap, SYM_L_GLOBAL)
 
 .Lallow:
 	popq	%rcx
-.Lreturn:
 	RET
+
+.Ltracked:
+	allow_padding
+	movq	8(%rsp), %rcx
+	jmp	.Lhas_site
 
 #ifdef CONFIG_KISOLATE_PIC
 /* The same for a function in far text, whose address is in %r10. */
 SYM_INNER_LABEL(__kisolate_far_return, SYM_L_GLOBAL)
 .Lfar_function:
 	ANNOTATE_NOENDBR
-#ifdef CONFIG_CALL_THUNKS
-	cmpl	$-CONFIG_FUNCTION_PADDING_BYTES, %r11d
-	jae	.Lreturn
-#endif
 	pushq	%rcx
 	movq	8(%rsp), %rcx
 #ifdef CONFIG_KISOLATE_RERAND
@@ -175,6 +228,7 @@ SYM_INNER_LABEL(__kisolate_far_return, SYM_L_GLOBAL)
 	cmpq	kisolate_gate_returns + 8(%rip), %rcx
 	je	.Lto_gate
 #endif
+	allow_padding
 .Lfar_rules:
 	movq	%r10, %r11
 	jmp	.Lfind_rule

@@ -44,9 +44,12 @@ static bool rerand_is_paused(void)
 	return !kisolate_period();
 }
 
-/* Its notes do not tell the two apart. */
 static const char *why_not_moving(const struct kisolate_domain *domain)
 {
+	if (is_livepatch_module(domain->module))
+		return NULL;
+
+	/* Its notes do not tell the two apart. */
 	return strchr(CONFIG_KISOLATE_RERAND_MODULES, '*') ?
 	       "one of its objects opts out, or is prebuilt" :
 	       "CONFIG_KISOLATE_RERAND_MODULES does not name it, or one of its objects opts out";

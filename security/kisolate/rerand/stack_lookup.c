@@ -78,9 +78,9 @@ bool kisolate_may_revisit(const struct stack_info *info, unsigned long *visits)
 	return true;
 }
 
-unsigned long kisolate_stack_pointer(const void *stack, unsigned long now)
+unsigned long __kisolate_stack_pointer(const void *stack, unsigned long now)
 {
-	if (!kisolate_is_pooled(now) || kisolate_is_pooled((unsigned long)stack))
+	if (kisolate_is_pooled((unsigned long)stack))
 		return now;
 	return (unsigned long)stack_at(now)->caller;
 }

@@ -5,7 +5,7 @@ import bisect
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,7 +19,12 @@ from .tables import Row
 from .transcript import Transcript, script
 
 _PLUGIN = Path(__file__).resolve().parent / "qemu/counter.c"
-_TOP_FUNCTIONS = 25
+_TOP_FUNCTIONS = 40
+_HOLD_STILL = "for f in /sys/kernel/security/*/period_ms; do [ ! -e $f ] || echo 0 >$f; done\n"
+_LISTINGS = r"""
+grep '\[' /proc/kallsyms | sed 's/^/kbench: symbol /'
+sed 's/^/kbench: alias /' /sys/kernel/debug/kbench_aliases
+"""
 
 # "shrl $17", which only the shadow's lookup has behind its "imull $32".
 _BUCKET_SHIFT = re.compile(r"(41)?c1e[89a-f]11")
@@ -34,8 +39,10 @@ _MASK_LENGTH = 4
 
 # Each kind's functions, and those of them whose entry counts as one guard.
 _KINDS = {
-    "gate into the module": (r"kisolate_gate_.*", r".*"),
+    "gate into the module": (r"kisolate_gate_(?!call$).*", r".*"),
     "gate out of the module": (r"kisolate_(import|refined|call)_.*", r".*"),
+    "gate of a moving module": (r"kisolate_(wide_)?gate(_call)?", r"kisolate_(wide_)?gate"),
+    "return check, out of line": (r"__kisolate_(far_)?return|any_rule_holds", r"__.*"),
     "route of an indirect call": (r"__kisolate_route|route_slowly", r"__.*"),
     "store check, out of line": (r"_*kisolate_check_store|check_store_slowly", r"__.*"),
     "origin check, out of line": (
@@ -86,6 +93,15 @@ class Profile:
             yield f"  {name:48}{instructions / self.operations:14,.0f}"
 
 
+def at_home(counts: Iterable[str], aliases: Sequence[Sequence[int]]) -> Iterator[str]:
+    """Symbols know only a module's home. Each alias is a start, an end and the way there."""
+    for line in counts:
+        hexadecimal, rest = line.split(maxsplit=1)
+        address = int(hexadecimal, 16)
+        address += sum(shift for start, end, shift in aliases if start <= address < end)
+        yield f"{address:x} {rest}"
+
+
 def attribute(counts: Iterable[str], symbols: Iterable[str], confined: set[str]) -> Profile:
     """@counts are the plugin's lines, and @symbols are lines as in /proc/kallsyms."""
     table = sorted(
@@ -111,19 +127,17 @@ def attribute(counts: Iterable[str], symbols: Iterable[str], confined: set[str])
 
 
 def profile_row(root: Initramfs, machine: Machine, row: Row) -> Profile:
-    listing = r"grep '\[' /proc/kallsyms | sed 's/^/kbench: symbol /'"
     with tempfile.TemporaryDirectory() as scratch:
         plugin, counts = Path(scratch, "counter.so"), Path(scratch, "counts")
         run("build the profiler", ["gcc", "-O2", "-shared", "-fPIC", "-o", plugin, _PLUGIN])
         arguments = ("-plugin", f"{escaped(plugin)},out={escaped(counts)}")
         machine = replace(machine, qemu_arguments=arguments)
-        text = script([row], calibrate=False) + listing
+        text = _HOLD_STILL + script([row], calibrate=False) + _LISTINGS
         transcript = Transcript(run_guest(root, text, machine, name="profile").check().output)
         if not counts.exists():
             raise RigError(f"the row {row.name} cannot be profiled")
         symbols = (root.kernel.build_dir / "System.map").read_text().splitlines()
-        profile = attribute(
-            counts.read_text().splitlines(), symbols + transcript.symbols(), transcript.confined()
-        )
+        lines = at_home(counts.read_text().splitlines(), transcript.aliases())
+        profile = attribute(lines, symbols + transcript.symbols(), transcript.confined())
     profile.operations = transcript.operations()
     return profile

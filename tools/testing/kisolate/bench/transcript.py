@@ -76,6 +76,9 @@ class Transcript:
     def symbols(self) -> list[str]:
         return [" ".join(symbol) for symbol in self._topic("symbol")]
 
+    def aliases(self) -> list[list[int]]:
+        return [[int(start), *map(int, rest.split())] for start, rest in self._topic("alias")]
+
     def confined(self) -> set[str]:
         return {module for module, feature in self._topic("domain") if feature == "caps"}
 

@@ -12,7 +12,7 @@ from bench import __main__ as command
 from bench import native, plot
 from bench.measure import config_differences
 from bench.printing import as_json, as_text
-from bench.profile import attribute
+from bench.profile import at_home, attribute
 from bench.results import Figure, Results
 from bench.tables import COLUMNS, COMPARISONS, CONFINED_MODULES, HEADLINE, ROWS
 from bench.transcript import Transcript, script
@@ -288,3 +288,9 @@ def test_the_plot_has_each_column_against_its_own_stock():
 def test_every_guard_runs_natively_on_its_fast_path():
     """A slow path ends the program."""
     assert len({guard.name for guard in native.time_guards()}) == 8
+
+
+def test_a_moving_modules_instructions_count_at_its_home():
+    aliases = Transcript("kbench: alias 4096 8192 -4000\nkbench: alias 16384 20480 16").aliases()
+    counts = ["1010 3 c3", "2000 4 c3", "4000 5 90"]
+    assert list(at_home(counts, aliases)) == ["70 3 c3", "2000 4 c3", "4010 5 90"]

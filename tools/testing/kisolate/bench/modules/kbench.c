@@ -2,6 +2,7 @@
 /* The kernel side of the benchmarks: loops of allocations and of calls. */
 #include <linux/debugfs.h>
 #include <linux/module.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #ifdef CONFIG_KISOLATE_SLAB
@@ -16,7 +17,7 @@
 
 static const char original[OBJECT_SIZE];
 static const struct kbench_callee *callee;
-static struct dentry *control;
+static struct dentry *control, *aliases;
 
 static __always_inline void *allocate(unsigned int kind)
 {
@@ -130,8 +131,26 @@ static const struct file_operations kbench_fops = {
 	.unlocked_ioctl = kbench_ioctl,
 };
 
+/* For profiles: the start and end of each slot with an alias, and the way from there to home. */
+static int aliases_show(struct seq_file *seq, void *unused)
+{
+#ifdef CONFIG_KISOLATE_RERAND
+	const unsigned long size = BIT(kisolate_areas.slot_bits);
+
+	for (unsigned int slot = 0; slot * size < kisolate_areas.code_size; slot++) {
+		const unsigned long start = kisolate_areas.code_start + slot * size;
+
+		if (kisolate_shift(start))
+			seq_printf(seq, "%lu %lu %ld\n", start, start + size, kisolate_shift(start));
+	}
+#endif
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(aliases);
+
 static int __init kbench_init(void)
 {
+	aliases = debugfs_create_file("kbench_aliases", 0400, NULL, NULL, &aliases_fops);
 	control = debugfs_create_file("kbench", 0600, NULL, NULL, &kbench_fops);
 	return PTR_ERR_OR_ZERO(control);
 }
@@ -140,6 +159,7 @@ module_init(kbench_init);
 static void __exit kbench_exit(void)
 {
 	debugfs_remove(control);
+	debugfs_remove(aliases);
 }
 module_exit(kbench_exit);
 
