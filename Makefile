@@ -80,7 +80,7 @@ test:
 	@$(python) -m rig $@
 
 test-all:
-	@$(packages) source build gcc clang lint guest suite distro soak
+	@$(packages) source build gcc clang lint guest suite distro soak upstream
 	@$(python) -m rig $@
 
 install uninstall:

@@ -39,8 +39,9 @@ packages_of()
 	soak) echo bindfs fio iperf3 ;;
 	distro)
 		echo linux-config-6.12 openssl pahole zstd cpio debhelper rpm debootstrap fdisk \
-			dosfstools mtools
+			dosfstools mtools libbpf-dev
 		;;
+	upstream) echo gcc-multilib libcap-dev python3-sphinx python3-yaml ;;
 	*) die "unknown package group $1" ;;
 	esac
 }

@@ -4,7 +4,18 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from . import allmodconfig, counts, coverage, debian, distro, kernel_packages, series
+from . import (
+    allmodconfig,
+    counts,
+    coverage,
+    debian,
+    distro,
+    kernel_packages,
+    options,
+    parity,
+    release,
+    series,
+)
 from .boots import boots_for, load_boots
 from .errors import RigError
 from .files import read_or_empty, write_if_changed
@@ -112,6 +123,12 @@ def shards() -> dict[str, Shard]:
         "distro": partial(distro.hardened_shard, toolchain),
         "debian": debian.shard,
         "headers-clang": _headers_with_clang,
+        "installed": partial(release.installed_shard, toolchain),
+        "reproducible": partial(release.reproducible_shard, toolchain),
+        **options.shards(toolchain),
+        "parity-stress": partial(parity.stress_shard, toolchain),
+        "parity-selftests": partial(parity.selftests_shard, toolchain),
+        "parity-ftrace": partial(parity.ftrace_shard, toolchain),
         "allmodconfig": partial(allmodconfig.shard, toolchain),
         "series": partial(series.shard, toolchain),
     }
