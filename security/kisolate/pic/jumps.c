@@ -144,6 +144,18 @@ void kisolate_emit_stub(u8 *code, const struct kisolate_jumps *stubs, unsigned i
 	put_unaligned(target, (u32 *)(code + KISOLATE_STUB_TARGET));
 }
 
+void kisolate_emit_stub_to(u8 *code, const struct kisolate_jumps *stubs, unsigned int index,
+			   unsigned long function, struct kisolate_mitigations needs)
+{
+	const u8 *address = kisolate_stub(stubs, index);
+
+	/* Not the short retpoline, which jumps to what those four bytes say. */
+	memset(code, INT3_INSN_OPCODE, KISOLATE_JUMP_SIZE);
+	emit_through_table(code, address - code, stubs, index,
+			   may_jump_plainly(address, stubs->targets[index], needs));
+	put_unaligned(function, (u32 *)(code + KISOLATE_STUB_TARGET));
+}
+
 void kisolate_emit_entry(u8 *code, const struct kisolate_jumps *entries, unsigned int index,
 			 struct kisolate_mitigations needs)
 {

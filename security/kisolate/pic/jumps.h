@@ -66,6 +66,10 @@ void kisolate_emit_thunks(const struct kisolate_jumps *jumps);
 void kisolate_emit_stub(u8 *code, const struct kisolate_jumps *stubs, unsigned int index,
 			unsigned long target, struct kisolate_mitigations needs);
 
+/* The same for a stub whose target jumps on to @function, which the return check is told. */
+void kisolate_emit_stub_to(u8 *code, const struct kisolate_jumps *stubs, unsigned int index,
+			   unsigned long function, struct kisolate_mitigations needs);
+
 /**
  * kisolate_emit_entry() - Make an entry, which changes no register and no flag.
  * @code: its address, with room for KISOLATE_JUMP_SIZE bytes

@@ -12,6 +12,7 @@
 #include <asm/nospec-branch.h>
 
 #include "pic.h"
+#include "slab/bind.h"
 
 struct linker {
 	struct kisolate_placement *placement;
@@ -103,11 +104,21 @@ int kisolate_pic_prepare(struct module *mod, const struct load_info *info)
 					redirect_pointer, &linker);
 }
 
+/* If @target is the stub that labelled slabs put in front of an allocator, that allocator. */
+static unsigned long allocator_at(const struct load_info *info,
+				  const struct kisolate_reference *reference, unsigned long target)
+{
+	if (!kisolate_in_near_text(target, info->mod) || target == reference->symbol->st_value)
+		return 0;
+	return kisolate_allocator_behind(kisolate_import_name(info, reference->symbol));
+}
+
 /* Returns 0 if the survey did not count this one: relocations that overlap can do that. */
 static unsigned int stub_for(struct linker *linker, const struct kisolate_reference *reference,
 			     unsigned long target)
 {
 	unsigned int index = reference->key ? linker->stub_of[reference->key] : 0;
+	struct kisolate_jumps *stubs = &linker->placement->stubs;
 	unsigned long function;
 
 	if (index || linker->nr_stubs == linker->placement->first_spare)
@@ -115,9 +126,18 @@ static unsigned int stub_for(struct linker *linker, const struct kisolate_refere
 
 	index = linker->nr_stubs++;
 	linker->stub_of[reference->key] = index;
+
+	function = allocator_at(linker->survey->info, reference, target);
+	if (function && !reference->unpredicted) {
+		stubs->targets[index] = target;
+		kisolate_emit_stub_to(kisolate_stub(stubs, index), stubs, index, function,
+				      kisolate_mitigations());
+		return index;
+	}
+
 	/* A call to another far module has no need of its entry, unless that leads to a gate. */
 	function = kisolate_function_at(target);
-	make_stub(&linker->placement->stubs, index, kisolate_moves(function) ? target : function,
+	make_stub(stubs, index, kisolate_moves(function) ? target : function,
 		  reference->unpredicted);
 	return index;
 }

@@ -14,6 +14,7 @@
 #include <asm/text-patching.h>
 
 #include "core/domain.h"
+#include "bind.h"
 #include "core/image.h"
 #include "imports.h"
 #include "owner.h"
@@ -47,6 +48,15 @@ static const struct kisolate_import *find_import(const char *name)
 		}
 	}
 	return NULL;
+}
+
+unsigned long kisolate_allocator_behind(const char *name)
+{
+	const struct kisolate_import *import = find_import(name);
+
+	if (!import || import->passing == KISOLATE_PASS_NOTHING)
+		return 0;
+	return (unsigned long)import->replacement;
 }
 
 static bool is_table(const char *name)

@@ -137,6 +137,21 @@ static void fill(struct kunit *test, unsigned long target, struct kisolate_mitig
 	make_runnable(test, true);
 }
 
+/* Such a stub jumps through its table, and names another function for the return check. */
+static void check_naming_another(struct kunit *test, struct kisolate_mitigations needs)
+{
+	const struct kisolate_jumps *jumps = &((struct far_page *)test->priv)->jumps;
+	u8 *stub = kisolate_stub(jumps, 1);
+
+	make_runnable(test, false);
+	kisolate_emit_stub_to(stub, jumps, 1, (unsigned long)free_far, needs);
+	make_runnable(test, true);
+
+	check_form(test, stub, needs, HAS_KERNEL_IBT);
+	KUNIT_EXPECT_EQ(test, run(stub, 0), NEAR_ANSWER);
+	KUNIT_EXPECT_EQ(test, *(s32 *)(stub + KISOLATE_STUB_TARGET), (long)free_far);
+}
+
 static void stubs_reach_near_functions(struct kunit *test)
 {
 	const struct far_page *page = test->priv;
@@ -151,6 +166,7 @@ static void stubs_reach_near_functions(struct kunit *test)
 			KUNIT_EXPECT_EQ(test, *(s32 *)(stub + KISOLATE_STUB_TARGET),
 					(long)near_function);
 		}
+		check_naming_another(test, combination(bits));
 	}
 }
 
