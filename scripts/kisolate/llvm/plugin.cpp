@@ -45,6 +45,9 @@ struct guard_pass : PassInfoMixin<guard_pass> {
 		}
 
 		for (Function &function : module) {
+			/* Clang makes these without regard to -fno-optimize-sibling-calls. */
+			if (function.getName().starts_with("__llvm_gcov_"))
+				function.addFnAttr("disable-tail-calls", "true");
 			if (kisolate::options.tags && !kisolate::options.calls)
 				drop_tag_checks(function);
 			if (kisolate::options.ret2usr || kisolate::options.origins)
