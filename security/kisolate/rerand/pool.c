@@ -235,12 +235,13 @@ void kisolate_move_stacks(void)
 	struct kisolate_stack *stack, *next;
 
 	WRITE_ONCE(kisolate_stack_epoch, kisolate_stack_epoch + 1);
+	/* One at a time, so that a mover that is preempted here leaves the reserve stocked. */
 	for (unsigned int i = 0; i < reserve_size; i++) {
 		stack = READ_ONCE(reserve[i]);
 		if (stack && READ_ONCE(stack->epoch) != KISOLATE_UNUSED) {
 			stack = take_slot(i);
 			if (stack)
-				llist_add(&stack->node, &used);
+				move_stack(stack);
 		}
 	}
 

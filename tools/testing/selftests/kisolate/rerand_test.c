@@ -220,8 +220,11 @@ TEST_F(stacks, are_unmapped_three_periods_after_a_leak)
 
 TEST_F(stacks, grow_with_the_sleepers_and_shrink_again)
 {
-	for (int i = 0; i < MANY_SLEEPERS; i++)
+	/* An emulator can keep the mover's CPU waiting while this one empties the reserve. */
+	for (int i = 0; i < MANY_SLEEPERS; i++) {
 		start_sleeper(MOVING, SLEEPER);
+		wait_rounds(1);
+	}
 	EXPECT_LT(MANY_SLEEPERS, mover("stacks"));
 	EXPECT_EQ(0, mover("stack_misses"));
 

@@ -52,7 +52,9 @@ TEST_F(debugging, a_sleeper_has_its_stack_trace_before_and_after_parking)
 
 	ASSERT_EQ(0, write_text(PERIOD, "60000"));
 	task = start_sleeper(MOVING, SLEEPER);
-	while (!strstr(read_text(format("/proc/%d/stat", task)), ") I "))
+	/* A task has its state before it has left the CPU, and until then no trace. */
+	while (!strstr(read_text(format("/proc/%d/stat", task)), ") I ") ||
+	       strstr(read_text(format("/proc/%d/syscall", task)), "running"))
 		usleep(500);
 	check_stack_of(_metadata, task);
 	EXPECT_EQ(0, status(SLEEPER, "parked"));
