@@ -15,7 +15,7 @@ trap 'umount -qR "$root/proc" || true; rm -rf --one-file-system "$work"' EXIT
 mkdir "$root"
 tar -x -f "$1" -C "$root"
 tar -c -f - -C "$2" . | tar -x -f - -C "$root" --no-same-owner --keep-directory-symlink
-mount -t proc proc "$root/proc"
+mount -t proc none "$root/proc"
 chroot "$root" env -i PATH=/usr/sbin:/usr/bin sh /guest/debian/prepare.sh
 umount "$root/proc"
 

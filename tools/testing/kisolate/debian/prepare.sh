@@ -37,7 +37,8 @@ cat >/etc/systemd/system/kisolate-test.service <<-'EOF'
 	[Service]
 	Environment=DEBIAN_FRONTEND=noninteractive
 	ExecStart=/guest/debian/steps.sh
-	ExecStopPost=sh -c 'echo "kisolate-guest: finished, status $$EXIT_STATUS"; stty -F /dev/ttyS1 115200'
+	ExecStopPost=sh -c 'echo "kisolate-guest: finished, status $$EXIT_STATUS"'
+	ExecStopPost=stty -F /dev/ttyS1 115200
 	StandardOutput=file:/dev/ttyS1
 	IgnoreSIGPIPE=no
 

@@ -52,7 +52,8 @@ systemd_is_up()
 core_options_work()
 {
 	grep -qF '[integrity]' /sys/kernel/security/lockdown || fail "there is no lockdown"
-	[ -s /sys/kernel/btf/vmlinux ] && [ -s /sys/kernel/btf/nvme ] || fail "there is no BTF"
+	[ -s /sys/kernel/btf/vmlinux ] || fail "there is no BTF"
+	[ -s /sys/kernel/btf/nvme ] || fail "modules have no BTF"
 	[ -d /sys/kernel/livepatch ] || fail "there is no livepatch"
 	grep -qw function_graph /sys/kernel/tracing/available_tracers
 	[ "$(cat /sys/fs/cgroup/system.slice/memory.current)" -gt 0 ]
@@ -86,7 +87,8 @@ build_sample_as_user()
 {
 	local tree=/home/builder/dkms
 
-	[ -z "$(find / -xdev -name Kbuild -path '*/mm/*' -o -name slub.c)" ] || fail "there is source"
+	[ -z "$(find / -xdev -name Kbuild -path '*/mm/*' -o -name slub.c)" ] ||
+		fail "there is source"
 	! runuser -u builder -- test -w "$BUILD/" || fail "the user can write the headers"
 	cp -r /guest/debian/edu-io /usr/src/edu-io-1.0
 	as_builder mkdir $tree
@@ -150,7 +152,8 @@ all_is_protected()
 	local module feature
 
 	kisolate-status | tee /tmp/status
-	grep -A4 "^  $CANNOT_MOVE\$" /tmp/status | grep -q 'off: rerand (it has a pointer to a label' ||
+	grep -A4 "^  $CANNOT_MOVE\$" /tmp/status |
+		grep -q 'off: rerand (it has a pointer to a label' ||
 		fail "the status does not say why $CANNOT_MOVE stays"
 	! grep -v ' on$' $KISOLATE/features || fail "a mechanism is off"
 	while read -r module _; do
@@ -168,7 +171,8 @@ all_is_protected()
 
 log_is_clean()
 {
-	[ "$(cat /proc/sys/kernel/tainted)" = $EXTERNAL_MODULE_TAINT ] || fail "the kernel is tainted"
+	[ "$(cat /proc/sys/kernel/tainted)" = $EXTERNAL_MODULE_TAINT ] ||
+		fail "the kernel is tainted"
 	! dmesg --kernel --level=emerg,alert,crit,err,warn | grep kisolate ||
 		fail "kisolate complained"
 	systemctl is-system-running

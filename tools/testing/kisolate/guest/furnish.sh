@@ -25,5 +25,6 @@ adapt_livepatch_tests()
 {
 	local steps="': (initializing|completing|canceling|reversing) .*transition"
 
-	sed -i "s/local expect=.*/local expect=\$(grep -vE \"$steps\" <<<\"\$*\")/" "$1/functions.sh"
+	sed -i "s/local expect=.*/local expect=\$(grep -vE \"$steps\" <<<\"\$*\")/" \
+		"$1/functions.sh"
 }

@@ -22,7 +22,8 @@ claims_no_more()
 		check_feature $feature
 	done
 	for driver in $DRIVERS; do
-		! grep -E 'rerand|pks' "$KISOLATE/domains/$driver/features" || fail "$driver claims that"
+		! grep -E 'rerand|pks' "$KISOLATE/domains/$driver/features" ||
+			fail "$driver claims that"
 	done
 	no_violation
 }

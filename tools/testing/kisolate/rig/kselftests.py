@@ -104,7 +104,7 @@ def _stage(source: Path, stage: Path) -> None:
 def build() -> dict[str, Path]:
     """The files that the guest needs, by "directory/name". Both kernels get the same ones."""
     source, stage = prepare_source(overlaid=False), tree_cache() / "guest/kernel-selftests"
-    files = {}
+    files: dict[str, Path] = {}
     with locked(stage):
         _stage(source, stage)
         for where, names in _PROGRAMS.items():

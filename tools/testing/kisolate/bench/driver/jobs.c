@@ -59,7 +59,8 @@ static void web_row(void)
 /* The sources come from the disk each time, and the objects go there. */
 static void compile(void)
 {
-	REQUIRE(!system("echo 1 >/proc/sys/vm/drop_caches && cd /mnt/job && gcc -O2 -c *.c && sync"));
+	REQUIRE(!system("echo 1 >/proc/sys/vm/drop_caches &&"
+			" cd /mnt/job && gcc -O2 -c *.c && sync"));
 }
 
 static void compile_row(void)

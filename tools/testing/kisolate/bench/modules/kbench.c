@@ -141,7 +141,8 @@ static int aliases_show(struct seq_file *seq, void *unused)
 		const unsigned long start = kisolate_areas.code_start + slot * size;
 
 		if (kisolate_shift(start))
-			seq_printf(seq, "%lu %lu %ld\n", start, start + size, kisolate_shift(start));
+			seq_printf(seq, "%lu %lu %ld\n", start, start + size,
+				   kisolate_shift(start));
 	}
 #endif
 	return 0;

@@ -5,6 +5,7 @@
  * which would refuse user addresses.
  *
  * checkpatch: ignore COMPLEX_MACRO,MACRO_ARG_REUSE (assembly in strings)
+ * checkpatch: ignore AVOID_EXTERNS (this file defines those functions, in assembly)
  */
 #include <err.h>
 #include <stdalign.h>
