@@ -35,31 +35,31 @@ class Combination:
 
 
 COMBINATIONS = {
-    "no-modules": Combination(("no-modules", "no-smp", "slub-tiny"), _BRANCHES, kunit=27),
+    "no-modules": Combination(("no-modules", "no-smp", "slub-tiny"), _BRANCHES, kunit=28),
     "no-smp": Combination(
         ("no-smp",),
         f"{_BRANCHES} slab pic",
-        kunit=43,
+        kunit=44,
         steps=(f"labels_objects {PROBE}", PROBE_IS_STOPPED),
     ),
     "realtime": Combination(
         ("realtime", "gcov"),
         f"{_BRANCHES} slab pic {_MOVES}",
-        kunit=43,
+        kunit=44,
         steps=(f"counts_while_moving {PROBE}", f"labels_objects {PROBE}", PROBE_IS_STOPPED),
         boots=("cfi-oops", "slab", "slab-lifetime", "pages", "pd-plain", "rerand"),
     ),
     "thinlto": Combination(
         ("thinlto", "fineibt"),
         "slab",
-        kunit=23,
+        kunit=24,
         steps=(f"labels_objects {PROBE}", "fineibt_stops_a_call"),
         toolchain=CLANG,
     ),
     "fineibt": Combination(
         ("fineibt",),
         f"ret2usr slab pic {_MOVES}",
-        kunit=33,
+        kunit=34,
         steps=(f"moves {PROBE}", PROBE_IS_STOPPED, "fineibt_stops_a_call", "moves lkdtm"),
         toolchain=CLANG,
     ),

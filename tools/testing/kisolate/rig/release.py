@@ -30,7 +30,7 @@ from .toolchain import LLVM_VERSION, Toolchain
 
 # SLUB_TINY comes along since no other test kernel has it beside confined modules.
 _FRAGMENTS = ("release", "slub-tiny")
-_KUNIT_CASES = 44
+_KUNIT_CASES = 45
 _KEY = "fixed_key.pem"
 _FEATURES = "ret2usr cfi cfi-returns caps pic rerand rerand-stack rerand-retaddr"
 _CONFINED = ("test_module", "kisolate_provider", "kisolate_confined")
