@@ -96,7 +96,7 @@ _LIBRARIES = (
 )
 # They run from ext4.
 _SELFTESTS_SET_UP = """
-    modprobe efivarfs; mount -t efivarfs efivarfs /sys/firmware/efi/efivars
+    modprobe efivarfs; mount -t efivarfs none /sys/firmware/efi/efivars
     adapt_livepatch_tests /selftests/livepatch
     mkdir /selftests/exec/subdir; ln -sf execveat /selftests/exec/execveat.symlink
     cp -a /selftests /mnt; sync; echo 3 >/proc/sys/vm/drop_caches

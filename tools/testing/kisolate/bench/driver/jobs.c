@@ -59,8 +59,7 @@ static void web_row(void)
 /* The sources come from the disk each time, and the objects go there. */
 static void compile(void)
 {
-	REQUIRE(!system("echo 1 >/proc/sys/vm/drop_caches &&"
-			" cd /mnt/job && gcc -O2 -c *.c && sync"));
+	REQUIRE(!system("cd /mnt/job; echo 1 >/proc/sys/vm/drop_caches && gcc -O2 -c *.c && sync"));
 }
 
 static void compile_row(void)
