@@ -7,7 +7,7 @@ import pytest
 from coverage_report.elf import Elf
 
 from .commands import attempt, failed, run
-from .compilers import CLANG, COMPILERS, Build, ask_kbuild, far_text, main_plugin
+from .compilers import CLANG, COMPILERS, GCC, Build, ask_kbuild, far_text, main_plugin
 
 every_compiler = pytest.mark.parametrize("compiler", COMPILERS, ids=lambda compiler: compiler.name)
 
@@ -55,9 +55,9 @@ def symbols_in(elf, section):
     return {symbol.name for symbol in elf.symbols if symbol.section == index and symbol.name}
 
 
-def flags_for(compiler, names, *features):
+def flags_for(compiler, names, *features, more=()):
     objtree = main_plugin(compiler).parents[2]
-    variables = ["part-of-module=y", "__modname=probe", f"KISOLATE_RERAND_NAMES={names}"]
+    variables = ["part-of-module=y", "__modname=probe", f"KISOLATE_RERAND_NAMES={names}", *more]
     features = ("PIC", "RERAND", *features)
     flags = ask_kbuild(compiler, features, objtree, "$(_c_flags)", variables=variables)
     return [flag for flag in flags if flag != "-include" and not flag.endswith("note.h")]
@@ -110,6 +110,21 @@ def test_a_module_that_encrypts_has_a_key(compiler, names, features, keys, tmp_p
     elf = rewritten(compiler, tmp_path, FUNCTIONS, "rewrite-moving", *flags)
     assert len(symbols_in(elf, ".kisolate_key")) == keys
     assert ("MUST_MOVE" in " ".join(flags)) == (names == "probe")
+
+
+@pytest.mark.parametrize(
+    ("variables", "has_nop"),
+    [
+        (["KBUILD_CFLAGS=-pg"], False),
+        ([], True),
+        (["KBUILD_CFLAGS=-pg", "ccflags-remove-y=-pg"], True),
+        (["KBUILD_CFLAGS=-pg", "target-stem=case", "CFLAGS_REMOVE_case.o=-pg"], True),
+    ],
+)
+def test_a_function_without_an_ftrace_site_can_take_a_kprobe(variables, has_nop):
+    more = ["CONFIG_KPROBES=y", "CONFIG_FUNCTION_TRACER=y", *variables]
+    flags = flags_for(GCC, "%", "RERAND_RETADDR", more=more)
+    assert any("+nop" in flag for flag in flags) == has_nop
 
 
 @every_compiler
