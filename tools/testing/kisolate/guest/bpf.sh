@@ -36,7 +36,10 @@ use_hooks()
 	ip link set veth1 up
 	! ping -c 1 -W 1 10.0.1.2 >/dev/null || fail "nobody should answer"
 
-	! (umask 0654 && mkdir /tmp/refused) || fail "the security hook let a directory be made"
+	# Where there are ACLs, the hook sees the mode without the umask.
+	mkdir /tmp/plain
+	mount -t ramfs none /tmp/plain
+	! (umask 0654 && mkdir /tmp/plain/refused) || fail "the security hook let a directory be made"
 }
 
 stand_in()

@@ -23,7 +23,11 @@ load_every_module()
 	while read -r module; do
 		[ "$module" != test_bpf ] || continue
 		modprobe "$module"
-		is_moving "$module"
+		case $module in
+		# Its assembly has a table of labels.
+		crc32c?intel) dmesg | grep 'crc32c_intel: rerand is not in force: .* label' ;;
+		*) is_moving "$module" ;;
+		esac
 	done </guest/modules
 
 	# A driver shows more of a device that is in use.

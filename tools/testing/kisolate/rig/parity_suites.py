@@ -131,7 +131,9 @@ def _crash_types() -> list[Job]:
     """tests.txt comments out those that are meant to end the system."""
     names = re.findall(r"^\w+", _sources("lkdtm/tests.txt").read_text(), re.MULTILINE)
     command = "bash -c 'cd /lkdtm; dmesg -c >/dev/null; . ./run.sh'"
-    return [Job(name, f"{command} {name}", name.startswith(("CFI_", "EXEC_"))) for name in names]
+    # The last calls into the middle of a function.
+    forged_calls = ("CFI_", "EXEC_", "UNSET_SMEP")
+    return [Job(name, f"{command} {name}", name.startswith(forged_calls)) for name in names]
 
 
 def _install_lkdtm(root: Initramfs) -> None:
@@ -156,7 +158,7 @@ SELFTESTS = Suite(
     "selftests",
     _selftests,
     _install_selftests,
-    Counts(1),
+    Counts(115, 580),
     _SELFTESTS_SET_UP,
     replace(_MACHINE, ovmf=True),
 )
@@ -164,7 +166,7 @@ LKDTM = Suite(
     "lkdtm",
     _crash_types,
     _install_lkdtm,
-    Counts(1),
+    Counts(50),
     "modprobe lkdtm",
     # In place of the options that its tests ask for.
     _with_parameters("slub_debug=FZ init_on_alloc=1 init_on_free=1"),

@@ -31,7 +31,11 @@ _FEATURES = {
 }
 # With debug information and BTF, the others would take minutes to build.
 _MODULES_FOR_DEBIAN = (
+    "kisolate_cfi.ko",
+    "kisolate_host.ko",
     "kisolate_livepatch.ko",
+    "confined/kisolate_confined.ko",
+    "confined/kisolate_provider.ko",
     "cross/kisolate_cross_nic.ko",
     "moving/kisolate_moving.ko",
     "moving/kisolate_sleeper.ko",

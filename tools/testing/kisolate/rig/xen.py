@@ -25,7 +25,7 @@ _STEPS = (
     "is_paravirtualized load_drivers 'send_traffic tcp' use_disk reload_far_module claims_no_more"
 )
 _SCRIPT = f"set -e; /guest/xen.sh {_STEPS}; cd /kselftest; ./cfi_test -f wild; ./caps_test -f caps"
-_TESTS = 6 + 2 + 40
+_TESTS = 6 + 4 + 40
 
 
 def _hypervisor(scratch: Path) -> Path:
