@@ -153,7 +153,9 @@ def _kunit() -> list[Job]:
     return [Job("suites", f"sh -c '/guest/stress.sh kunit_suites >/dev/null; cat {results}'")]
 
 
-STRESS_NG = Suite("stress-ng", _stressors, TOOLS["stress-ng"], Counts(1), "chmod 1777 /mnt")
+STRESS_NG = Suite(
+    "stress-ng", _stressors, TOOLS["stress-ng"], Counts(235, 0, 50), "chmod 1777 /mnt"
+)
 SELFTESTS = Suite(
     "selftests",
     _selftests,
@@ -176,6 +178,6 @@ KUNIT = Suite(
     "kunit",
     _kunit,
     lambda _: None,
-    Counts(1),
+    Counts(1, 200),
     machine=_with_parameters("kunit.enable=1 kunit.filter_glob=none"),
 )
