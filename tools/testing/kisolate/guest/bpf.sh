@@ -39,7 +39,8 @@ use_hooks()
 	# Where there are ACLs, the hook sees the mode without the umask.
 	mkdir /tmp/plain
 	mount -t ramfs none /tmp/plain
-	! (umask 0654 && mkdir /tmp/plain/refused) || fail "the security hook let a directory be made"
+	! (umask 0654 && mkdir /tmp/plain/refused) ||
+		fail "the security hook let a directory be made"
 }
 
 stand_in()
