@@ -79,6 +79,7 @@ static void an_untaken_function_is_refused(struct kunit *test)
 	check_refused(test, (void *)entry);
 }
 
+#ifdef CONFIG_MODULES
 /* Nothing built in takes its address, but a module may. */
 static void an_exported_function_is_a_target(struct kunit *test)
 {
@@ -88,6 +89,7 @@ static void an_exported_function_is_a_target(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test,
 			  kisolate_test_survives(test, kisolate_test_call_site, (void *)entry));
 }
+#endif
 
 static struct kunit_case calls_cases[] = {
 	KUNIT_CASE(another_prototype_is_refused),
