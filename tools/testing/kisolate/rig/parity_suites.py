@@ -173,7 +173,7 @@ LKDTM = Suite(
     # In place of the options that its tests ask for.
     _with_parameters("slub_debug=FZ init_on_alloc=1 init_on_free=1"),
 )
-FTRACE = Suite("ftrace", _ftrace_tests, TOOLS["ftracetest"], Counts(1), "adapt_ftracetest")
+FTRACE = Suite("ftrace", _ftrace_tests, TOOLS["ftracetest"], Counts(68, 78), "adapt_ftracetest")
 KUNIT = Suite(
     "kunit",
     _kunit,
