@@ -8,6 +8,7 @@
 #include <linux/filter.h>
 #include <linux/set_memory.h>
 
+#include <asm/cfi.h>
 #include <asm/ibt.h>
 #include <asm/insn.h>
 #include <asm/nospec-branch.h>
@@ -137,6 +138,12 @@ static void fill(struct kunit *test, unsigned long target, struct kisolate_mitig
 	make_runnable(test, true);
 }
 
+/* FineIBT moves it into the preamble. */
+static bool near_function_has_endbr(void)
+{
+	return HAS_KERNEL_IBT && !(IS_ENABLED(CONFIG_FINEIBT) && cfi_mode == CFI_FINEIBT);
+}
+
 /* Such a stub jumps through its table, and names another function for the return check. */
 static void check_naming_another(struct kunit *test, struct kisolate_mitigations needs)
 {
@@ -147,7 +154,7 @@ static void check_naming_another(struct kunit *test, struct kisolate_mitigations
 	kisolate_emit_stub_to(stub, jumps, 1, (unsigned long)free_far, needs);
 	make_runnable(test, true);
 
-	check_form(test, stub, needs, HAS_KERNEL_IBT);
+	check_form(test, stub, needs, near_function_has_endbr());
 	KUNIT_EXPECT_EQ(test, run(stub, 0), NEAR_ANSWER);
 	KUNIT_EXPECT_EQ(test, *(s32 *)(stub + KISOLATE_STUB_TARGET), (long)free_far);
 }
@@ -161,7 +168,7 @@ static void stubs_reach_near_functions(struct kunit *test)
 		for (int i = 0; i < NR_JUMPS; i++) {
 			const u8 *stub = kisolate_stub(&page->jumps, i);
 
-			check_form(test, stub, combination(bits), HAS_KERNEL_IBT);
+			check_form(test, stub, combination(bits), near_function_has_endbr());
 			KUNIT_EXPECT_EQ(test, run(stub, i), i + NEAR_ANSWER);
 			KUNIT_EXPECT_EQ(test, *(s32 *)(stub + KISOLATE_STUB_TARGET),
 					(long)near_function);
