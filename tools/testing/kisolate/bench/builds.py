@@ -2,13 +2,13 @@
 """The figures that come from a kernel's build, and need no guest."""
 
 import resource
-import shutil
-import tempfile
-from pathlib import Path
+from functools import cache
 
 from coverage_report.elf import Elf
+from rig.errors import RigError
+from rig.files import remove_tree
 from rig.kernel import Kernel
-from rig.process import build_environment, host_cpus, run
+from rig.paths import building_disabled
 
 
 def text_kib(kernel: Kernel) -> float:
@@ -31,12 +31,13 @@ def _childrens_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+@cache
 def build_seconds(kernel: Kernel) -> float:
-    """Builds it once more, from nothing and with no cache, the plugins included."""
-    with tempfile.TemporaryDirectory(dir=kernel.build_dir.parent) as output:
-        shutil.copy(kernel.build_dir / ".config", output)
-        command = ["make", f"-j{host_cpus()}", *kernel.make_arguments(Path(output))]
-        environment = build_environment() | {"CCACHE_DISABLE": "1"}
-        before = _childrens_seconds()
-        run(f"time the build of {kernel.name}", [*command, "bzImage", "modules"], env=environment)
-        return _childrens_seconds() - before
+    """Builds it from nothing and with no ccache, the plugins included."""
+    if building_disabled():
+        raise RigError("KISOLATE_NO_BUILD is set, but the row build-time needs a build")
+    remove_tree(kernel.build_dir)
+    kernel.configure()
+    before = _childrens_seconds()
+    kernel.compile(uses_ccache=False)
+    return _childrens_seconds() - before

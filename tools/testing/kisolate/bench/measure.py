@@ -12,6 +12,7 @@ from rig.process import say
 from rig.qemu import Machine
 from rig.toolchain import Toolchain, selected_toolchain
 
+from .builds import build_seconds
 from .guest import measuring_guest, with_compiler
 from .native import host_cpu, time_guards
 from .profile import profile_row
@@ -37,11 +38,16 @@ def config_differences(stock: Mapping[str, str], other: Mapping[str, str]) -> li
     )
 
 
-def _build(columns: Sequence[Column]) -> dict[Column, Kernel]:
+def _build(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, Kernel]:
     kernels = {
         c: Kernel(c.flavour, "full", c.toolchain or selected_toolchain(), c.fragments)
         for c in columns
     }
+    # The timed builds come first, so that their kernels are not built twice.
+    for column, kernel in kernels.items():
+        if any(row.from_build is build_seconds and row.applies_to(column) for row in rows):
+            build_seconds(kernel)
+
     firsts: dict[Toolchain, Kernel] = {}
     peers = {kernel for column, kernel in kernels.items() if column.peer}
     for kernel in dict.fromkeys(kernels.values()):
@@ -117,7 +123,7 @@ def _take_times(run: _Run, rows: Sequence[Row], boots: int, results: Results) ->
 
 
 def measure(columns: Sequence[Column], rows: Sequence[Row], options: Options) -> Results:
-    kernels = _build(columns)
+    kernels = _build(columns, rows)
     roots = {kernel: measuring_guest(kernel) for kernel in dict.fromkeys(kernels.values())}
     cmdline = f"{_STEADY_CMDLINE} {options.cmdline}".strip()
     compilers = dict.fromkeys(k.settings()["CC_VERSION_TEXT"].strip('"') for k in roots)

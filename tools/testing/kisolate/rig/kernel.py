@@ -150,6 +150,11 @@ class Kernel:
         write_if_changed(stamp, origin().encode())
         write_if_changed(self.build_dir / ".config", draft.read_bytes())
 
+    def compile(self, strict: bool = True, uses_ccache: bool = True) -> None:
+        targets = ["bzImage", *(["modules"] if self.settings().get("MODULES") == "y" else [])]
+        arguments = [*self.make_arguments(), *([] if uses_ccache else ["CCACHE_DISABLE=1"])]
+        kbuild.make(f"build {self.name}", [*arguments, *targets], self.build_dir, strict)
+
     def build(self, choices: kconfig.Settings | None = None) -> None:
         """Prepare, configure and build. Warnings are errors, except with a user's @choices."""
         if building_disabled():
@@ -159,9 +164,7 @@ class Kernel:
         started = time.monotonic()
         say(f"building {self.name} in {self.build_dir}")
         self.configure(choices)
-        targets = ["bzImage", *(["modules"] if self.settings().get("MODULES") == "y" else [])]
-        arguments = [*self.make_arguments(), *targets]
-        kbuild.make(f"build {self.name}", arguments, self.build_dir, strict=not choices)
+        self.compile(strict=not choices)
         say(f"built {self.name} in {duration(time.monotonic() - started)}")
 
 
