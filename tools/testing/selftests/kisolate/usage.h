@@ -48,6 +48,8 @@ static inline struct usage settled_usage(void)
 			usage.objects += active;
 		}
 	}
+	/* The stacks of tasks that have ended keep these until a purge, which may be far off. */
+	usage.objects -= count_matches(read_text("/proc/vmallocinfo"), " unpurged vm_area$");
 	return usage;
 }
 
