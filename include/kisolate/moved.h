@@ -48,6 +48,9 @@
  * @stacks_start: the first slot for a stack
  * @stacks_size: of all those slots
  * @shifts: for each slot, its module's home less the alias
+ * @gate_returns: where the gates' calls return to
+ * @task_call: where a task holds the frame of its innermost gate
+ * @call_return: where that frame has the gate's own return address
  */
 struct kisolate_areas {
 	unsigned long code_start;
@@ -56,6 +59,9 @@ struct kisolate_areas {
 	unsigned long stacks_start;
 	unsigned long stacks_size;
 	long shifts[KISOLATE_SLOTS];
+	unsigned long gate_returns[2];
+	unsigned long task_call;
+	unsigned long call_return;
 };
 
 extern struct kisolate_areas kisolate_areas;
@@ -108,6 +114,34 @@ static __always_inline int kisolate_is_pooled(unsigned long address)
 	(kisolate_is_pooled(current_stack_pointer) &&	\
 	 ((unsigned long)(object) ^ current_stack_pointer) < THREAD_SIZE)
 
+/* Stack traces leave such a frame out, as kisolate_caller() does. */
+static __always_inline int kisolate_is_gate_return(unsigned long address)
+{
+	return address && (address == kisolate_areas.gate_returns[0] ||
+			   address == kisolate_areas.gate_returns[1]);
+}
+
+/* A function that a gate has called is told who called the gate. */
+static __always_inline unsigned long kisolate_skip_gate(unsigned long address)
+{
+#ifdef MODULE
+	const char *task, *call;
+
+	if (!kisolate_is_gate_return(address))
+		return address;
+
+#ifdef CONFIG_SMP
+	asm("movq %%gs:pcpu_hot(%%rip), %0" : "=r" (task));
+#else
+	asm("movq pcpu_hot(%%rip), %0" : "=r" (task));
+#endif
+	call = *(const char *const *)(task + kisolate_areas.task_call);
+	if (call)
+		return *(const unsigned long *)(call + kisolate_areas.call_return);
+#endif
+	return address;
+}
+
 static __always_inline void *kisolate_caller(void *return_address)
 {
 	unsigned long key = 0;
@@ -115,7 +149,7 @@ static __always_inline void *kisolate_caller(void *return_address)
 #ifdef KISOLATE_ENCRYPTS
 	asm("movq __kisolate_key(%%rip), %0" : "=r" (key));
 #endif
-	return (void *)__kisolate_home((unsigned long)return_address ^ key);
+	return (void *)__kisolate_home(kisolate_skip_gate((unsigned long)return_address ^ key));
 }
 
 /* Allocators, lockdep and the tracers store these two. */
@@ -138,6 +172,7 @@ static __always_inline void *kisolate_caller(void *return_address)
 #define KISOLATE_TO_HOME(reg)
 #define kisolate_shift(address)			0L
 #define kisolate_home(address)			(address)
+#define kisolate_is_gate_return(address)	0
 #define kisolate_is_pooled(address)		0
 #define kisolate_on_this_pooled_stack(object)	0
 

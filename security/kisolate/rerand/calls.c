@@ -75,5 +75,12 @@ void __init kisolate_calls_init(void)
 {
 	kisolate_gate_returns[0] = behind_call(kisolate_gate_call);
 	kisolate_gate_returns[1] = behind_call(kisolate_wide_gate_call);
+
+	/* For kisolate_skip_gate(), which knows no types. The saved %rbp follows the frame. */
+	BUILD_BUG_ON(offsetof(struct pcpu_hot, current_task));
+	memcpy(kisolate_areas.gate_returns, kisolate_gate_returns, sizeof(kisolate_gate_returns));
+	kisolate_areas.task_call = offsetof(struct task_struct, kisolate_call);
+	kisolate_areas.call_return = sizeof(struct kisolate_call) + sizeof(long);
+
 	register_die_notifier(&oops_notifier);
 }

@@ -44,6 +44,7 @@ static void check_stack_of(struct __test_metadata *_metadata, pid_t task)
 	EXPECT_LINES(1, stack, " sleeper_wait" OFFSET " \\[" SLEEPER "\\]");
 	EXPECT_LINES(1, stack, " sleep_in_another_module" OFFSET " \\[" MOVING "\\]");
 	EXPECT_LINES(1, stack, " vfs_write" OFFSET);
+	EXPECT_LINES(0, stack, " kisolate_(wide_)?gate_call" OFFSET);
 }
 
 TEST_F(debugging, a_sleeper_has_its_stack_trace_before_and_after_parking)
