@@ -12,8 +12,10 @@
 #include "expr.h"
 #include "fold-const.h"
 #include "gimple-iterator.h"
+#include "gimple-fold.h"
 #include "gimplify.h"
 #include "gimplify-me.h"
+#include "tree-cfg.h"
 #include "tree-ssa-address.h"
 #include "output.h"
 // clang-format on
@@ -187,14 +189,34 @@ gasm *guard_for(gimple *load, const std::string &text, vec<tree, va_gc> *inputs,
 	return stmt;
 }
 
-void guard_origin(gimple *load, tree base, HOST_WIDE_INT offset)
+/* The way on for a pointer that is not NULL, if that is tested before anything is called. */
+edge edge_unless_null(gimple *load)
 {
 	gimple_stmt_iterator at = gsi_for_stmt(load);
+	edge if_true, if_false;
+
+	do
+		gsi_next_nondebug(&at);
+	while (!gsi_end_p(at) && is_gimple_assign(gsi_stmt(at)));
+
+	gcond *test = gsi_end_p(at) ? nullptr : dyn_cast<gcond *>(gsi_stmt(at));
+
+	if (!test || gimple_cond_lhs(test) != gimple_assign_lhs(load) ||
+	    !integer_zerop(gimple_cond_rhs(test)))
+		return nullptr;
+
+	extract_true_false_edges_from_block(gimple_bb(load), &if_true, &if_false);
+	if (gimple_cond_code(test) == NE_EXPR)
+		return if_true;
+	return gimple_cond_code(test) == EQ_EXPR ? if_false : nullptr;
+}
+
+void guard_origin(gimple *load, tree base, HOST_WIDE_INT offset)
+{
 	vec<tree, va_gc> *inputs = nullptr, *outputs = nullptr;
+	gimple_seq statements = nullptr;
 	tree spare = make_ssa_name(long_unsigned_type_node);
-	tree value = force_gimple_operand_gsi(
-		&at, fold_convert(long_unsigned_type_node, gimple_assign_lhs(load)), true,
-		NULL_TREE, false, GSI_CONTINUE_LINKING);
+	tree value = gimple_convert(&statements, long_unsigned_type_node, gimple_assign_lhs(load));
 
 	vec_safe_push(outputs, asm_operand("=&r", spare));
 	vec_safe_push(inputs, asm_operand("r", unshare_expr(base)));
@@ -203,7 +225,16 @@ void guard_origin(gimple *load, tree base, HOST_WIDE_INT offset)
 	gasm *stmt = guard_for(load, origin_guard(offset, "%"), inputs, outputs);
 
 	SSA_NAME_DEF_STMT(spare) = stmt;
-	gsi_insert_after(&at, stmt, GSI_SAME_STMT);
+	gimple_seq_add_stmt(&statements, stmt);
+
+	/* NULL passes the check, and many optional callbacks are NULL. */
+	if (edge onward = edge_unless_null(load)) {
+		gsi_insert_seq_on_edge_immediate(onward, statements);
+	} else {
+		gimple_stmt_iterator at = gsi_for_stmt(load);
+
+		gsi_insert_seq_after(&at, statements, GSI_SAME_STMT);
+	}
 }
 
 void guard(gimple *load)

@@ -8,6 +8,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -98,9 +99,41 @@ void guard_range(LoadInst &load, Value *base, int64_t offset)
 			   { base });
 }
 
+/* The way on for a pointer that is not NULL, if that is tested before anything is called. */
+BasicBlock *successor_unless_null(LoadInst &load)
+{
+	Instruction *next = &load;
+
+	while (!next->isTerminator() && !isa<CallBase>(next))
+		next = next->getNextNonDebugInstruction();
+
+	auto *branch = dyn_cast<BranchInst>(next);
+
+	if (!branch || !branch->isConditional() ||
+	    branch->getSuccessor(0) == branch->getSuccessor(1))
+		return nullptr;
+
+	auto *test = dyn_cast<ICmpInst>(branch->getCondition());
+
+	if (!test || !test->isEquality() || test->getOperand(0) != &load ||
+	    test->getOperand(1) != Constant::getNullValue(load.getType()))
+		return nullptr;
+	return branch->getSuccessor(test->getPredicate() == ICmpInst::ICMP_EQ);
+}
+
+/* NULL passes the check, and many optional callbacks are NULL. */
+Instruction *place_of_origin_guard(LoadInst &load)
+{
+	BasicBlock *successor = successor_unless_null(load);
+
+	if (!successor)
+		return load.getNextNode();
+	return SplitBlockPredecessors(successor, { load.getParent() }, ".origin")->getTerminator();
+}
+
 void guard_origin(LoadInst &load, Value *base, int64_t offset)
 {
-	IRBuilder<> builder(load.getNextNode());
+	IRBuilder<> builder(place_of_origin_guard(load));
 	Type *word = builder.getInt64Ty();
 	Value *value = load.getType()->isPointerTy() ? builder.CreatePtrToInt(&load, word) :
 						       builder.CreateZExtOrTrunc(&load, word);

@@ -21,6 +21,11 @@ negative_offset ops+8:direct = 12
 huge_offset ops+16:other = 22
 fixed_global = 23
 argument = 11
+optional ops+8:direct = 12
+with_default ops+8:direct = 12
+tested_late ops+8:direct = 12
+tested_late ops+8:unknown = 0
+optional = 0
 """
 SILENT = re.sub(r" .*=", " =", SHADOWED)
 
@@ -37,8 +42,11 @@ def recorder(tmp_path_factory):
 
 
 def linked(build, features, recorder, tmp_path):
-    obj = build.compile(CASES / "loads.c", tmp_path / "loads.o", features)
-    run(["gcc", "-no-pie", recorder, obj, "-o", tmp_path / "loads"])
+    objects = [
+        build.compile(CASES / f"{name}.c", tmp_path / f"{name}.o", features)
+        for name in ("loads", "optional")
+    ]
+    run(["gcc", "-no-pie", recorder, *objects, "-o", tmp_path / "loads"])
     return tmp_path / "loads"
 
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs loads.c, and prints where each origin guard says that a pointer came from.
- * With an argument, the page of the pointers has a shadow.
+ * Runs loads.c and optional.c, and prints where each origin guard says that a pointer came
+ * from. With an argument, the page of the pointers has a shadow.
  *
  * checkpatch: ignore AVOID_EXTERNS (the cases have no header of their own)
  */
@@ -23,6 +23,9 @@ int negative_offset(handler_t *handlers);
 int huge_offset(handler_t *handlers);
 int fixed_global(void);
 int argument(handler_t handler, struct ops *ops);
+int optional(struct ops *ops);
+int with_default(struct ops *ops);
+int tested_late(struct ops *ops);
 
 int direct(int value)
 {
@@ -79,5 +82,12 @@ int main(int argc, char **argv)
 	TRY(huge_offset, (void *)((long)&global_ops.close - (8L << 28)));
 	TRY(fixed_global);
 	TRY(argument, direct, &global_ops);
+	TRY(optional, &global_ops);
+	TRY(with_default, &global_ops);
+	TRY(tested_late, &global_ops);
+
+	global_ops.open = NULL;
+	TRY(tested_late, &global_ops);
+	TRY(optional, &global_ops);
 	return 0;
 }
