@@ -106,12 +106,15 @@
  * 32-bit value, and keeps objtool from counting the function as address-taken.
  */
 #define KISOLATE_CALLER_LOAD	"movq (%rsp), %r11\n"
-#define KISOLATE_CALLER_CHECK						\
+#define __KISOLATE_CALLER_CHECK						\
 	"addl -4(%r11), %r11d\n\t"					\
 	".byte 0x41, 0x81, 0xeb\n\t" /* subl $SELF, %r11d */		\
 	".reloc ., R_X86_64_32, SELF + 0x100000000\n\t"			\
-	".long 0\n\t"							\
-	"jne __kisolate_return"
+	".long 0\n\t"
+#define KISOLATE_CALLER_CHECK __KISOLATE_CALLER_CHECK "jne __kisolate_return"
+
+/* The same for a function whose callers count on %r10. */
+#define KISOLATE_KEEPING_CALLER_CHECK __KISOLATE_CALLER_CHECK "jne __kisolate_keeping_return"
 
 /* The same in position-independent text. It leaves the function's address in %r10. */
 #define KISOLATE_FAR_CALLER_CHECK					\

@@ -18,8 +18,8 @@
 	.long	0
 .endm
 
-.macro kisolate_checked_ret
-	movq	(%rsp), %r11
+.macro kisolate_load_callee slot
+	movq	\slot, %r11
 #ifdef KISOLATE_GUARD_RET
 7701:	btq	$63, %r11
 	.pushsection .kisolate_guards, "a"
@@ -27,13 +27,17 @@
 	.popsection
 #endif
 	addl	-4(%r11), %r11d
+.endm
+
+.macro kisolate_checked_ret
+	kisolate_load_callee (%rsp)
 #ifdef KISOLATE_FAR
 	kisolate_lea_entry
 	subl	%r10d, %r11d
 	jne	__kisolate_far_return
 #else
 	kisolate_sub_entry
-	jne	__kisolate_return
+	jne	__kisolate_keeping_return
 #endif
 	RET
 .endm
@@ -45,6 +49,19 @@
 #define KISOLATE_ENTRY(name) 7700:
 
 #else
+
+/* Returns after a direct call of the entry. This RET needs no range guard of its own. */
+.macro kisolate_ret_to_direct_call
+#ifndef KISOLATE_FAR
+	pushq	%r11
+	kisolate_load_callee 8(%rsp)
+	kisolate_sub_entry
+	popq	%r11
+	jne	7704f
+	RET
+7704:
+#endif
+.endm
 
 #ifdef KISOLATE_GUARD_RET
 #include <kisolate/ret.S>
@@ -110,6 +127,7 @@
  */
 .macro kisolate_keeping_ret
 .if .Lkisolate_has_one_entry
+	kisolate_ret_to_direct_call
 	kisolate_compare_with_padding
 	ja	7705f
 	RET

@@ -22,15 +22,19 @@ DECLARE_STATIC_KEY_FALSE(kisolate_caps_in_use);
 void kisolate_forget(const void *start, size_t size);
 
 /* Every free in the kernel comes here, and most pages have no shadow. */
-static __always_inline void kisolate_forget_if_shadowed(const void *start, size_t size)
+static __always_inline bool kisolate_may_be_shadowed(const void *address)
 {
 	unsigned long bucket;
 	bool is_shadowed;
 
 	asm volatile(__KISOLATE_BUCKET("%k2", "%k0") "cmpq $0, kisolate_shadow(, %0, 8)"
-		     : "=r"(bucket), "=@ccne"(is_shadowed) : "r"(start));
-	if (unlikely(is_shadowed || offset_in_page(start) + size > PAGE_SIZE))
-		kisolate_forget(start, size);
+		     : "=r"(bucket), "=@ccne"(is_shadowed) : "r"(address));
+	return unlikely(is_shadowed);
+}
+
+static __always_inline bool kisolate_spans_pages(const void *start, size_t size)
+{
+	return unlikely(offset_in_page(start) + size > PAGE_SIZE);
 }
 
 /**
@@ -40,8 +44,9 @@ static __always_inline void kisolate_forget_if_shadowed(const void *start, size_
  */
 static __always_inline void kisolate_memory_freed(const void *start, size_t size)
 {
-	if (static_branch_unlikely(&kisolate_caps_in_use))
-		kisolate_forget_if_shadowed(start, size);
+	if (static_branch_unlikely(&kisolate_caps_in_use) &&
+	    (kisolate_may_be_shadowed(start) || kisolate_spans_pages(start, size)))
+		kisolate_forget(start, size);
 }
 
 /**
@@ -51,10 +56,15 @@ static __always_inline void kisolate_memory_freed(const void *start, size_t size
  */
 static __always_inline void kisolate_pages_freed(struct page *page, unsigned int order)
 {
-	if (static_branch_unlikely(&kisolate_caps_in_use)) {
-		kisolate_forget_if_shadowed(page_address(page), PAGE_SIZE << order);
-		kisolate_forget_if_shadowed(page, sizeof(*page) << order);
-	}
+	if (!static_branch_unlikely(&kisolate_caps_in_use))
+		return;
+
+	if (order || kisolate_may_be_shadowed(page_address(page)))
+		kisolate_forget(page_address(page), PAGE_SIZE << order);
+	if (kisolate_may_be_shadowed(page) ||
+	    ((order || PAGE_SIZE % sizeof(*page)) &&
+	     kisolate_spans_pages(page, sizeof(*page) << order)))
+		kisolate_forget(page, sizeof(*page) << order);
 }
 
 #else

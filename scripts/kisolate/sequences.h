@@ -62,15 +62,16 @@ inline std::string after_ftrace_site()
 	       (options.encrypt ? KISOLATE_TOGGLE_RETURN : "");
 }
 
-inline std::string before_return(unsigned int function)
+inline std::string before_return(unsigned int function, bool keeps_r10)
 {
 	const std::string decrypt = options.encrypt ? KISOLATE_TOGGLE_RETURN : "";
+	const char *near_check = keeps_r10 ? KISOLATE_KEEPING_CALLER_CHECK : KISOLATE_CALLER_CHECK;
 
 	if (!options.returns)
 		return decrypt + (options.ret2usr ? KISOLATE_RETURN_CHECK : "");
 
 	return decrypt + KISOLATE_CALLER_LOAD + (options.ret2usr ? KISOLATE_CALLER_RANGE : "") +
-	       replace_all(options.far ? KISOLATE_FAR_CALLER_CHECK : KISOLATE_CALLER_CHECK, "SELF",
+	       replace_all(options.far ? KISOLATE_FAR_CALLER_CHECK : near_check, "SELF",
 			   entry_label(function));
 }
 

@@ -55,10 +55,15 @@ void emit_before(rtx_insn *insn, const std::string &text)
 		emit_insn_before(assembly(text), insn);
 }
 
+bool saves_all(function *fn)
+{
+	return lookup_attribute("no_caller_saved_registers", TYPE_ATTRIBUTES(TREE_TYPE(fn->decl)));
+}
+
 void guard(function *fn, rtx_insn *insn)
 {
 	if (JUMP_P(insn) && returnjump_p(insn)) {
-		emit_before(insn, before_return(fn->funcdef_no));
+		emit_before(insn, before_return(fn->funcdef_no, saves_all(fn)));
 		if (!after_return().empty())
 			emit_insn_after(assembly(after_return()), insn);
 		return;
@@ -95,7 +100,7 @@ void guard(function *fn, rtx_insn *insn)
 
 long stack_words(function *fn)
 {
-	if (lookup_attribute("no_caller_saved_registers", TYPE_ATTRIBUTES(TREE_TYPE(fn->decl))))
+	if (saves_all(fn))
 		return KISOLATE_OTHER_CONVENTION;
 	if (stdarg_p(TREE_TYPE(fn->decl)))
 		return KISOLATE_VARIADIC;

@@ -122,6 +122,15 @@ private:
 		return branch.getOperand(0).getSymbolName();
 	}
 
+	bool keeps_r10() const
+	{
+		const Function &source = function.getFunction();
+		const CallingConv::ID convention = source.getCallingConv();
+
+		return (convention != CallingConv::C && convention != CallingConv::Fast) ||
+		       source.hasFnAttribute("no_caller_saved_registers");
+	}
+
 	void guard_return(MachineInstr &ret)
 	{
 		MachineBasicBlock &block = *ret.getParent();
@@ -132,7 +141,7 @@ private:
 			       "__preserve_most forbids");
 
 		emit(block, start_of(ret), ret.getDebugLoc(),
-		     before_return(function.getFunctionNumber()));
+		     before_return(function.getFunctionNumber(), keeps_r10()));
 		if (after_return().empty())
 			return;
 

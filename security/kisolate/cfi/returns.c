@@ -14,6 +14,8 @@ bool kisolate_returns_armed __ro_after_init;
 
 /* Every module's returns refer to it, whatever the module's licence. */
 EXPORT_SYMBOL(__kisolate_return);
+/* Those of its assembly, and of its __preserve_most functions, refer to this instead. */
+EXPORT_SYMBOL(__kisolate_keeping_return);
 #ifdef CONFIG_KISOLATE_PIC
 EXPORT_SYMBOL(__kisolate_far_return);
 #endif

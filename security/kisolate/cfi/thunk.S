@@ -4,8 +4,8 @@
  * to it. The frequent cases are settled here, and the rest in rules.c.
  *
  * On entry, the stack is as at the function's RET, and %r11d is what the call
- * site seems to call, less the function's address. Only %r11 and the flags may
- * change, since the function may be __preserve_most.
+ * site seems to call, less the function's address. %r11 and the flags change, and
+ * %r10 too unless the way in is __kisolate_keeping_return.
  */
 
 #include <kisolate/guards.h>
@@ -61,20 +61,6 @@
 1:
 .endm
 
-/* The same for the form that most calls have on this CPU. */
-.macro usual_checked_call
-	ALTERNATIVE __stringify(cmpl $(PLAIN_CALL), -(2 + 3)(%rcx)), \
-		__stringify(cmpl $(THUNK_CALL), -(2 + 6)(%rcx)), X86_FEATURE_RETPOLINE
-	jne	1f
-	ALTERNATIVE "movl -(12 + 3)(%rcx), %ecx", "movl -(12 + 6)(%rcx), %ecx", \
-		X86_FEATURE_RETPOLINE
-	addl	-KISOLATE_TAG_OFFSET(%r11), %ecx
-	jne	.Lother_rules
-	popq	%rcx
-	RET
-1:
-.endm
-
 /* Call depth tracking points direct calls into the function's padding. */
 .macro allow_padding
 #ifdef CONFIG_CALL_THUNKS
@@ -84,16 +70,19 @@
 .endm
 
 /* For an instruction that reads where a call site points, which may be anywhere. */
-.macro may_fault instruction:vararg
+.macro may_fault fixup instruction:vararg
 .Lread\@:
 	\instruction
-	_ASM_EXTABLE(.Lread\@, .Lother_rules)
+	_ASM_EXTABLE(.Lread\@, \fixup)
 .endm
 
-/* The assembly code at @entry ends in a jump to @function. %ecx is the call's target. */
+/* The assembly code at @entry ends in a jump to @function. */
 .macro jumped_to function entry
 	cmpl_r11d \function
 	jne	1f
+	cmpq	$__START_KERNEL_map, %rcx
+	jb	.Lother_rules
+	addl	-4(%rcx), %ecx
 	subl_ecx \entry
 	addl	$CONFIG_FUNCTION_PADDING_BYTES, %ecx
 	cmpl	$CONFIG_FUNCTION_PADDING_BYTES, %ecx
@@ -102,11 +91,58 @@
 1:
 .endm
 
+/*
+ * Far text calls a stub. Nothing that can be written lies within its reach.
+ * @site is the return address, and becomes the stub's. @slot is where it came from.
+ */
+.macro called_through_stub site slot other_call other_target fixup
+	cmpq	$__START_KERNEL_map, \site
+	jge	\other_call
+	cmpb	$0xe8, -5(\site)
+	jne	\other_call
+	movslq	-4(\site), \site
+	addq	\slot, \site
+	may_fault \fixup, cmpl %r11d, KISOLATE_STUB_TARGET(\site)
+	jne	\other_target
+.endm
+
 	.section .noinstr.text, "ax"
 
+/* The two most frequent rules, with no register to save. */
 SYM_START(__kisolate_return, SYM_L_GLOBAL, SYM_F_ALIGN)
 	ANNOTATE_NOENDBR
+	ALTERNATIVE "movq (%rsp), %r10; subl %r10d, %r11d", "jmp .Lsave_for_tracked", \
+		X86_FEATURE_CALL_DEPTH
+	subl	-4(%r10), %r11d
+	negq	%r11
+
+	/* As checked_call, for the form that most calls have on this CPU. */
+	ALTERNATIVE __stringify(cmpl $(PLAIN_CALL), -(2 + 3)(%r10)), \
+		__stringify(cmpl $(THUNK_CALL), -(2 + 6)(%r10)), X86_FEATURE_RETPOLINE
+	jne	.Lno_usual_call
+	ALTERNATIVE "movl -(12 + 3)(%r10), %r10d", "movl -(12 + 6)(%r10), %r10d", \
+		X86_FEATURE_RETPOLINE
+	addl	-KISOLATE_TAG_OFFSET(%r11), %r10d
+	jne	.Lsave_for_other_rules
+	RET
+
+.Lno_usual_call:
+#ifdef CONFIG_KISOLATE_PIC
+	called_through_stub %r10, (%rsp), .Lsave_for_other_calls, .Lsave_for_behind_stub, \
+		.Lsave_for_other_rules
+	RET
+#else
+	jmp	.Lsave_for_other_calls
+#endif
+SYM_FUNC_END(__kisolate_return)
+
+SYM_START(__kisolate_keeping_return, SYM_L_GLOBAL, SYM_F_ALIGN)
+	ANNOTATE_NOENDBR
 	pushq	%rcx
+SYM_FUNC_END(__kisolate_keeping_return)
+
+/* This belongs to neither function, since objtool lets none jump into another. */
+SYM_INNER_LABEL(kisolate_return_rules, SYM_L_LOCAL)
 	ALTERNATIVE "movq 8(%rsp), %rcx", "jmp .Ltracked", X86_FEATURE_CALL_DEPTH
 .Lhas_site:
 	subl	%ecx, %r11d
@@ -115,24 +151,19 @@ SYM_START(__kisolate_return, SYM_L_GLOBAL, SYM_F_ALIGN)
 
 	/* %rcx is the return address, and %r11 the function, except in early boot. */
 .Lfind_rule:
-	usual_checked_call
-
+	checked_call THUNK_CALL, 6
 #ifdef CONFIG_KISOLATE_PIC
-	/* Far text calls a stub. Nothing that can be written lies within its reach. */
-	cmpq	$__START_KERNEL_map, %rcx
-	jge	.Lother_calls
-	cmpb	$0xe8, -5(%rcx)
-	jne	.Lother_calls
-	movslq	-4(%rcx), %rcx
-	addq	8(%rsp), %rcx
-	may_fault cmpl %r11d, KISOLATE_STUB_TARGET(%rcx)
-	jne	.Lbehind_stub
+	called_through_stub %rcx, 8(%rsp), .Lother_calls, .Lbehind_stub, .Lother_rules
 	popq	%rcx
 	RET
 
+.Lsave_for_behind_stub:
+	pushq	%rcx
+	movq	%r10, %rcx
+
 	/* Only the kernel's own trampolines count: the same bytes in data could be anyone's. */
 .Lbehind_stub:
-	may_fault movslq KISOLATE_STUB_TARGET(%rcx), %rcx
+	may_fault .Lother_rules, movslq KISOLATE_STUB_TARGET(%rcx), %rcx
 	cmpq	$__static_call_text_start, %rcx
 	jb	.Lother_rules
 	cmpq	$__static_call_text_end, %rcx
@@ -146,17 +177,19 @@ SYM_START(__kisolate_return, SYM_L_GLOBAL, SYM_F_ALIGN)
 	cmpl	%ecx, %r11d
 	je	.Lallow
 	jmp	.Lother_rules
-.Lother_calls:
+#else
+	jmp	.Lother_calls
 #endif
+
+.Lsave_for_other_calls:
+	pushq	%rcx
+	movq	%r10, %rcx
+.Lother_calls:
+	jumped_to sync_regs, error_entry
+	jumped_to __switch_to, __switch_to_asm
 	checked_call THUNK_CALL, 6
 	checked_call PLAIN_CALL, 3
 	checked_call FENCED_CALL, 6
-
-	cmpq	$__START_KERNEL_map, %rcx
-	jb	.Lother_rules
-	addl	-4(%rcx), %ecx
-	jumped_to sync_regs, error_entry
-	jumped_to __switch_to, __switch_to_asm
 #ifdef CONFIG_IA32_EMULATION
 	jumped_to do_int80_emulation, int80_emulation
 #endif
@@ -210,6 +243,12 @@ SYM_INNER_LABEL(__kisolate_return_trap, SYM_L_GLOBAL)
 	popq	%rcx
 	RET
 
+.Lsave_for_other_rules:
+	pushq	%rcx
+	jmp	.Lother_rules
+
+.Lsave_for_tracked:
+	pushq	%rcx
 .Ltracked:
 	allow_padding
 	movq	8(%rsp), %rcx
@@ -250,4 +289,3 @@ SYM_INNER_LABEL(__kisolate_far_return, SYM_L_GLOBAL)
 	jmp	.Lfar_rules
 #endif
 #endif
-SYM_FUNC_END(__kisolate_return)

@@ -30,8 +30,9 @@
 #define FAR_CHECK_FUNCTION	7
 
 /* What kisolate_keeping_ret has in place of the jump, and where. */
+#define POP_R11			0x5b41
 #define CMP_PADDING		0x10fb8341
-#define KEEPING_CHECK_CMP	11
+#define KEEPING_CHECK_TAIL	11
 
 static __always_inline bool is_ud1(const u8 *code)
 {
@@ -188,6 +189,7 @@ noinstr bool kisolate_handle_trap(struct pt_regs *regs)
 
 bool kisolate_handle_fault(struct pt_regs *regs)
 {
+	const void *slow_path;
 	u32 bytes;
 
 	if (!IS_ENABLED(CONFIG_KISOLATE_CFI) || user_mode(regs) ||
@@ -202,7 +204,8 @@ bool kisolate_handle_fault(struct pt_regs *regs)
 	if (!IS_ENABLED(CONFIG_KISOLATE_RETURN_CHECKS) || bytes != ADD_DISPLACEMENT)
 		return false;
 
-	if (*(u32 *)(regs->ip + KEEPING_CHECK_CMP) == CMP_PADDING) {
+	if (*(u16 *)(regs->ip + KEEPING_CHECK_TAIL) == POP_R11 ||
+	    *(u32 *)(regs->ip + KEEPING_CHECK_TAIL) == CMP_PADDING) {
 		regs->r11 = 0;
 		regs->ip += sizeof(bytes);
 		return true;
@@ -214,8 +217,8 @@ bool kisolate_handle_fault(struct pt_regs *regs)
 		regs->ip = (unsigned long)__kisolate_return_trap;
 		return true;
 	}
-	if (offset_to_ptr((s32 *)(regs->ip + CALLER_CHECK_JUMP)) + sizeof(s32) ==
-	    __kisolate_return) {
+	slow_path = offset_to_ptr((s32 *)(regs->ip + CALLER_CHECK_JUMP)) + sizeof(s32);
+	if (slow_path == __kisolate_return || slow_path == __kisolate_keeping_return) {
 		regs->r11 = *(s32 *)(regs->ip + CALLER_CHECK_FUNCTION);
 		regs->ip = (unsigned long)__kisolate_return_trap;
 		return true;

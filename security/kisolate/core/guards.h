@@ -24,6 +24,7 @@ extern const s32 __start___kcfi_traps[], __stop___kcfi_traps[];
 
 /* Where KISOLATE_CALLER_CHECK jumps, and the trap in it. There %r11 is the function. */
 void __kisolate_return(void);
+void __kisolate_keeping_return(void);
 void __kisolate_far_return(void);
 extern const u8 __kisolate_return_trap[];
 

@@ -2,7 +2,8 @@
 /* What compilers, sanitizers and guards put into any module. */
 
 SUPPORT(__fentry__, __stack_chk_fail, __x86_return_thunk, __x86_indirect_thunk_r11);
-SUPPORT(__kisolate_return, __kisolate_far_return, __kisolate_route, __kisolate_check_store);
+SUPPORT(__kisolate_return, __kisolate_keeping_return, __kisolate_far_return);
+SUPPORT(__kisolate_route, __kisolate_check_store);
 DATA(kisolate_shadow, kisolate_no_block, kisolate_writer, kisolate_store_masks);
 DATA(kisolate_shared_writers, kisolate_areas);
 

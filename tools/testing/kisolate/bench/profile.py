@@ -42,7 +42,10 @@ _KINDS = {
     "gate into the module": (r"kisolate_gate_(?!call$).*", r".*"),
     "gate out of the module": (r"kisolate_(import|refined|call)_.*", r".*"),
     "gate of a moving module": (r"kisolate_(wide_)?gate(_call)?", r"kisolate_(wide_)?gate"),
-    "return check, out of line": (r"__kisolate_(far_)?return|any_rule_holds", r"__.*"),
+    "return check, out of line": (
+        r"__kisolate_(far_|keeping_)?return|kisolate_return_rules|any_rule_holds",
+        r"__.*",
+    ),
     "route of an indirect call": (r"__kisolate_route|route_slowly", r"__.*"),
     "store check, out of line": (r"_*kisolate_check_store|check_store_slowly", r"__.*"),
     "origin check, out of line": (

@@ -12,6 +12,7 @@ return:  mov (%rsp),%r11; bt $63,%r11; add -4(%r11),%r11d; sub; jne; RETURN
 call:    test %r11,%r11; jo 1f; mov; add; je 2f; 1: ud2; 2: CALL *%r11
 
 In position-independent text, that return has a lea into %r10 before its sub.
+In an assembly helper, it reads 8(%rsp) and has a pop before its jne.
 """
 
 import re
@@ -27,8 +28,13 @@ from .tables import Tables
 _RETURN_TRAP = bytes.fromhex("0fb9c8")
 _TRAP_MARK = {Kind.CALL: "%edx", Kind.JUMP: "%ebx"}
 _KCFI_CHECK = ["mov", "add", "je", "ud2"]
-_CALLER_CHECKS = (["mov", "bt", "add", "sub", "jne"], ["mov", "bt", "add", "lea", "sub", "jne"])
-_CALLER_OPERANDS = ["(%rsp),%r11", "$0x3f,%r11", "-0x4(%r11),%r11d"]
+# Each with where it finds the return address.
+_CALLER_CHECKS = (
+    (["mov", "bt", "add", "sub", "jne"], "(%rsp)"),
+    (["mov", "bt", "add", "lea", "sub", "jne"], "(%rsp)"),
+    (["mov", "bt", "add", "sub", "pop", "jne"], "0x8(%rsp)"),
+)
+_CALLER_OPERANDS = ["$0x3f,%r11", "-0x4(%r11),%r11d"]
 _UNCHECKED_MARK = "nopl 0x6966636e(%rax)"
 _LOAD_TRAP = re.compile(r"(-?0x[0-9a-f]+)?\((%r\w+)\),%esi")
 
@@ -78,12 +84,13 @@ class Guards:
         return sorted(self._tables.guards - self._met)
 
     def _return_flaw(self, branch: Branch) -> Flaw | None:
-        for check in _CALLER_CHECKS:
+        for check, slot in _CALLER_CHECKS:
             shared = branch.before[-len(check) :]
             if _mnemonics(shared) != check:
                 continue
             self._met.add(shared[1].address)
-            if [instruction.operands for instruction in shared[:3]] != _CALLER_OPERANDS:
+            operands = [instruction.operands for instruction in shared[:3]]
+            if operands != [f"{slot},%r11", *_CALLER_OPERANDS]:
                 return Flaw.WRONG_REGISTER
             return self._placement_flaw([*shared, branch.instruction])
 

@@ -130,6 +130,14 @@ def test_the_check_of_an_assembly_helper_counts(report):
     assert report(CODE + function("helper", 0, helper.replace("$16", "$99")))["unexplained"]
 
 
+def test_a_helpers_return_to_a_direct_call_counts(report):
+    helper = """push %r11; mov 8(%rsp),%r11; bts $63,%r11; add -4(%r11),%r11d
+        .byte 0x41, 0x81, 0xeb; .reloc ., R_X86_64_32, helper + 0x100000000; .long 0
+        pop %r11; jne 1f; ret; 1: nop"""
+    assert report(CODE + function("helper", 0, helper))["branches"]["return"]["guarded"] == 7
+    assert report(CODE + function("helper", 0, helper.replace("jne", "je")))["unexplained"]
+
+
 def test_a_helpers_return_to_far_text_counts(report):
     helper = """push %rax; push %rcx; mov 16(%rsp),%rax; cmp $-0x80000000,%rax; jge 1f
         movslq -4(%rax),%rcx

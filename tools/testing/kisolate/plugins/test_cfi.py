@@ -7,7 +7,7 @@ import pytest
 from coverage_report.elf import Elf
 
 from .commands import attempt, failed, succeeded
-from .compilers import CASES, CFI, CFI_BUILDS, COMPILERS, RET2USR, Build
+from .compilers import CASES, CFI, CFI_BUILDS, CLANG, COMPILERS, RET2USR, Build
 from .listing import disassemble, filecheck, guard_table
 
 SOURCE = CASES / "cfi.c"
@@ -77,6 +77,17 @@ def test_each_return_names_its_own_entry(build, tmp_path):
             assert entry == holder.removesuffix(".cold")
             named.add(entry)
     assert named == set(disassemble(elf.path))
+
+
+@every_compiler
+def test_a_function_that_must_keep_r10_has_its_own_slow_path(build, tmp_path):
+    attribute = "preserve_most" if build.compiler == CLANG else "no_caller_saved_registers"
+    source, obj = tmp_path / "f.c", tmp_path / "f.o"
+    source.write_text(f"__attribute__(({attribute})) void keeps(void) {{}} void plain(void) {{}}")
+    succeeded(attempt([*build.command(CFI), "-mgeneral-regs-only", "-c", source, "-o", obj]))
+    code = {name: [insn.text for insn in body] for name, body in disassemble(obj).items()}
+    assert "jne __kisolate_keeping_return" in code["keeps"]
+    assert "jne __kisolate_return" in code["plain"]
 
 
 @every_compiler
