@@ -56,13 +56,15 @@ static unsigned int held_count;
 static void *allocate_once(const struct allocator *allocator,
 			   const struct way *way, struct request *r)
 {
+	/* Under PREEMPT_RT nothing may allocate with interrupts off, and this leaves them on. */
+	static DEFINE_SPINLOCK(lock);
 	void *object;
 
 	if (way->irqs_off)
-		local_irq_disable();
+		spin_lock_irq(&lock);
 	object = allocator->allocate(r);
 	if (way->irqs_off)
-		local_irq_enable();
+		spin_unlock_irq(&lock);
 	return object ?: ERR_PTR(-ENOMEM);
 }
 

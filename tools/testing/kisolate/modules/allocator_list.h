@@ -5,7 +5,8 @@
  */
 ALLOCATOR(kmalloc, kfree, kmalloc(r->size, r->gfp))
 ALLOCATOR(kmalloc_const, kfree, kmalloc(CONST_SIZE, r->gfp))
-ALLOCATOR(kmalloc_const_flags, kfree, kmalloc(CONST_SIZE, GFP_KERNEL))
+ALLOCATOR(kmalloc_const_flags, kfree,
+	  r->gfp == GFP_ATOMIC ? kmalloc(CONST_SIZE, GFP_ATOMIC) : kmalloc(CONST_SIZE, GFP_KERNEL))
 ALLOCATOR(kmalloc_const_large, kfree, kmalloc(CONST_LARGE_SIZE, r->gfp))
 ALLOCATOR(kmalloc_node, kfree, kmalloc_node(r->size, r->gfp, 0))
 ALLOCATOR(kmalloc_node_const, kfree, kmalloc_node(CONST_SIZE, r->gfp, 0))

@@ -43,11 +43,18 @@ COMBINATIONS = {
         steps=(f"labels_objects {PROBE}", PROBE_IS_STOPPED),
     ),
     "realtime": Combination(
+        ("realtime",),
+        f"{_BRANCHES} slab pic {_MOVES}",
+        kunit=44,
+        steps=(f"moves {PROBE}", f"labels_objects {PROBE}", PROBE_IS_STOPPED),
+        boots=("cfi-oops", "slab", "slab-lifetime", "pages", "pd-plain", "rerand"),
+    ),
+    # Apart from those boots, since the counters keep LKDTM from planting a wrong return.
+    "gcov": Combination(
         ("realtime", "gcov"),
         f"{_BRANCHES} slab pic {_MOVES}",
         kunit=44,
         steps=(f"counts_while_moving {PROBE}", f"labels_objects {PROBE}", PROBE_IS_STOPPED),
-        boots=("cfi-oops", "slab", "slab-lifetime", "pages", "pd-plain", "rerand"),
     ),
     "thinlto": Combination(
         ("thinlto", "fineibt"),

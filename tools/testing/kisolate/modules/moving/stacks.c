@@ -40,21 +40,21 @@ static noinline bool is_on_a_guarded_stack(void)
 }
 
 /* Both come in on top of the task's call. */
-static void in_interrupt_context(bool is_as_planned)
+static void in_interrupt_context(bool is_as_planned, bool has_own_stack)
 {
-	nr_right += holds(is_as_planned) && holds(this_stack() != task_stack) &&
+	nr_right += holds(is_as_planned) && holds((this_stack() != task_stack) == has_own_stack) &&
 		    is_on_a_guarded_stack();
 	complete(&done);
 }
 
 static void in_hard_interrupt(struct irq_work *unused)
 {
-	in_interrupt_context(in_hardirq());
+	in_interrupt_context(in_hardirq(), true);
 }
 
 static void in_soft_interrupt(struct tasklet_struct *unused)
 {
-	in_interrupt_context(in_serving_softirq());
+	in_interrupt_context(in_serving_softirq(), IS_ENABLED(CONFIG_SOFTIRQ_ON_OWN_STACK));
 }
 
 static bool nested(void)
@@ -71,10 +71,11 @@ static noinline bool visit_contexts(void)
 	task_stack = this_stack();
 	nr_right = 0;
 
-	guard(preempt)();
-	irq_work_queue(&work);
-	while (!try_wait_for_completion(&done))
-		cpu_relax();
+	scoped_guard(preempt) {
+		irq_work_queue(&work);
+		while (!try_wait_for_completion(&done))
+			cpu_relax();
+	}
 
 	local_bh_disable();
 	tasklet_schedule(&tasklet);

@@ -105,7 +105,8 @@ static int count_bytes(const char *args)
 
 static int run_command(const char *name, const char *args)
 {
-	static struct irq_work interrupt = IRQ_WORK_INIT_HARD(run_in_interrupt);
+	/* Under PREEMPT_RT this runs in a thread, since no hard interrupt may allocate. */
+	static struct irq_work interrupt = IRQ_WORK_INIT(run_in_interrupt);
 	int err;
 
 	if (!strcmp(name, "COUNT"))
