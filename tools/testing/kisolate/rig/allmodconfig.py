@@ -10,8 +10,8 @@ from .source import prepare_source
 from .suite import Tally
 from .toolchain import Toolchain
 
-# With it, Kconfig offers no cfi, and so neither caps nor pks.
-_IN_THE_WAY = {"DEBUG_FORCE_FUNCTION_ALIGN_64B": "n", "DEBUG_ENTRY": "n"}
+# With these, Kconfig offers no cfi, and so neither caps nor pks.
+_IN_THE_WAY = {"DEBUG_FORCE_FUNCTION_ALIGN_64B": "n", "CALL_THUNKS_DEBUG": "n", "DEBUG_ENTRY": "n"}
 
 
 def _compile(toolchain: Toolchain) -> None:
