@@ -93,7 +93,7 @@ static int policy_set(const char *word)
 	return policy < 0 ? policy : kisolate_tighten_policy(policy);
 }
 
-static const struct kisolate_setting policy_setting = { policy_show, policy_set };
+static const struct kisolate_setting policy_setting = { .show = policy_show, .set = policy_set };
 
 static int __init create_files(void)
 {

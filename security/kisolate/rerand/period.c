@@ -45,7 +45,7 @@ static int period_set(const char *word)
 	return 0;
 }
 
-static const struct kisolate_setting period_setting = { period_show, period_set };
+static const struct kisolate_setting period_setting = { .show = period_show, .set = period_set };
 
 static int __init create_files(void)
 {
