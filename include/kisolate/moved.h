@@ -130,11 +130,7 @@ static __always_inline unsigned long kisolate_skip_gate(unsigned long address)
 	if (!kisolate_is_gate_return(address))
 		return address;
 
-#ifdef CONFIG_SMP
 	asm("movq %%gs:pcpu_hot(%%rip), %0" : "=r" (task));
-#else
-	asm("movq pcpu_hot(%%rip), %0" : "=r" (task));
-#endif
 	call = *(const char *const *)(task + kisolate_areas.task_call);
 	if (call)
 		return *(const unsigned long *)(call + kisolate_areas.call_return);

@@ -95,7 +95,7 @@ void kisolate_forget(const void *start, size_t size)
 	struct kisolate_block *block;
 	u32 *first;
 
-	if (unlikely(offset_in_page(address) + size > PAGE_SIZE))
+	if (kisolate_spans_pages(start, size))
 		return forget_slowly(start, size);
 
 	block = kisolate_find_block(address);

@@ -48,12 +48,9 @@ static noinline unsigned long caller(void)
 
 static bool stored_addresses_stay(void)
 {
-	unsigned long (*through_gate)(void) = caller;
-
-	OPTIMIZER_HIDE_VAR(through_gate);
 	return holds(within_module_mem_type(_THIS_IP_, THIS_MODULE, MOD_TEXT)) &&
 	       holds(within_module_mem_type(caller(), THIS_MODULE, MOD_TEXT)) &&
-	       holds(within_module_mem_type(through_gate(), THIS_MODULE, MOD_TEXT));
+	       holds(within_module_mem_type(opaque(caller)(), THIS_MODULE, MOD_TEXT));
 }
 
 static const struct {
