@@ -6,8 +6,18 @@ import re
 import pytest
 from coverage_report.elf import Elf
 
-from .commands import attempt, failed, succeeded
-from .compilers import CASES, CFI, CFI_BUILDS, CLANG, COMPILERS, RET2USR, Build
+from .commands import attempt, failed, run, succeeded
+from .compilers import (
+    CASES,
+    CFI,
+    CFI_BUILDS,
+    CLANG,
+    COMPILERS,
+    RET2USR,
+    Build,
+    ask_kbuild,
+    main_plugin,
+)
 from .listing import disassemble, filecheck, guard_table
 
 SOURCE = CASES / "cfi.c"
@@ -107,3 +117,18 @@ def test_a_wrong_option_is_an_error(compiler, wrong, tmp_path):
     command = [re.sub("emit=.*", f"emit={wrong}", w) for w in Build(compiler).command(RET2USR)]
     output = failed(attempt([*command, "-c", SOURCE, "-o", tmp_path / "cfi.o"]))
     assert "kisolate: expected" in output
+
+
+@pytest.mark.parametrize("gcov", ["", "y"], ids=["plain", "gcov"])
+def test_clang_inlines_into_noinstr_unless_that_would_profile_it(gcov):
+    source = """
+    extern int counter;
+    static inline void helper(void) { counter++; }
+    __attribute__((no_profile_instrument_function)) void entry(void) { helper(); }
+    """
+    objtree = main_plugin(CLANG).parents[2]
+    variables = [f"CONFIG_GCOV_KERNEL={gcov}"]
+    flags = ask_kbuild(CLANG, CFI, objtree, "$(_c_flags)", variables=variables)
+    command = Build(CLANG, thunks=True, kcfi=True).command(())
+    assembly = run([*command, *flags, "-S", "-xc", "-", "-o-"], input=source)
+    assert ("helper" in assembly) == bool(gcov)
