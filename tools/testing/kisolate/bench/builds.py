@@ -2,13 +2,16 @@
 """The figures that come from a kernel's build, and need no guest."""
 
 import resource
-from functools import cache
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 
 from coverage_report.elf import Elf
 from rig.errors import RigError
 from rig.files import remove_tree
 from rig.kernel import Kernel
 from rig.paths import building_disabled
+
+_seconds: dict[Kernel, float] = {}
 
 
 def text_kib(kernel: Kernel) -> float:
@@ -31,13 +34,26 @@ def _childrens_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-@cache
-def build_seconds(kernel: Kernel) -> float:
-    """Builds it from nothing and with no ccache, the plugins included."""
-    if building_disabled():
-        raise RigError("KISOLATE_NO_BUILD is set, but the row build-time needs a build")
-    remove_tree(kernel.build_dir)
-    kernel.configure()
+def _timed_build(kernel: Kernel) -> float:
     before = _childrens_seconds()
     kernel.compile(uses_ccache=False)
     return _childrens_seconds() - before
+
+
+def build_side_by_side(kernels: Sequence[Kernel]) -> None:
+    """Builds them from nothing and with no ccache, the plugins included.
+
+    All at once, since a shared host's speed drifts by more than their builds differ.
+    """
+    if building_disabled():
+        raise RigError("KISOLATE_NO_BUILD is set, but the row build-time needs a build")
+    for kernel in kernels:
+        remove_tree(kernel.build_dir)
+        kernel.configure()
+    with ProcessPoolExecutor(len(kernels)) as pool:
+        _seconds.update(zip(kernels, pool.map(_timed_build, kernels), strict=True))
+
+
+def build_seconds(kernel: Kernel) -> float:
+    """The CPU time that it took in build_side_by_side()."""
+    return _seconds[kernel]

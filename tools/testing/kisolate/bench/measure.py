@@ -12,7 +12,7 @@ from rig.process import say
 from rig.qemu import Machine
 from rig.toolchain import Toolchain, selected_toolchain
 
-from .builds import build_seconds
+from .builds import build_seconds, build_side_by_side
 from .guest import measuring_guest, with_compiler
 from .native import host_cpu, time_guards
 from .profile import profile_row
@@ -44,9 +44,12 @@ def _build(columns: Sequence[Column], rows: Sequence[Row]) -> dict[Column, Kerne
         for c in columns
     }
     # The timed builds come first, so that their kernels are not built twice.
+    timed: dict[Toolchain, list[Kernel]] = {}
     for column, kernel in kernels.items():
         if any(row.from_build is build_seconds and row.applies_to(column) for row in rows):
-            build_seconds(kernel)
+            timed.setdefault(kernel.toolchain, []).append(kernel)
+    for group in timed.values():
+        build_side_by_side(list(dict.fromkeys(group)))
 
     firsts: dict[Toolchain, Kernel] = {}
     peers = {kernel for column, kernel in kernels.items() if column.peer}
