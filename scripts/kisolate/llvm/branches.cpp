@@ -83,6 +83,14 @@ private:
 		return std::max(scalars - argument_registers, 0L) + in_memory;
 	}
 
+	/* Padding leaves a pseudo-instruction here, even if all of it is before the function. */
+	bool must_come_first(const MachineInstr &insn) const
+	{
+		return insn.getOpcode() == TargetOpcode::FENTRY_CALL ||
+		       insn.getOpcode() == TargetOpcode::PATCHABLE_FUNCTION_ENTER ||
+		       insns.getName(insn.getOpcode()) == "ENDBR64";
+	}
+
 	void mark_entry()
 	{
 		const Function &source = function.getFunction();
@@ -90,8 +98,7 @@ private:
 		MachineBasicBlock::iterator at = block.begin();
 		std::string text = after_ftrace_site();
 
-		while (at != block.end() && (at->getOpcode() == TargetOpcode::FENTRY_CALL ||
-					     insns.getName(at->getOpcode()) == "ENDBR64"))
+		while (at != block.end() && must_come_first(*at))
 			++at;
 
 		if (options.arguments && (!source.hasLocalLinkage() || source.hasAddressTaken()))

@@ -128,6 +128,17 @@ def test_a_function_without_an_ftrace_site_can_take_a_kprobe(variables, has_nop)
 
 
 @every_compiler
+@pytest.mark.parametrize("debug", [False, True], ids=["plain", "debug"])
+@pytest.mark.parametrize("padding", ["0", "11,11", "16,16"])
+def test_the_ftrace_site_comes_before_the_encryption(compiler, padding, debug):
+    command = Build(compiler, thunks=True, debug=debug).command(())
+    command += [*flags_for(compiler, "%", "RERAND_RETADDR"), "-S", "-xc", "-", "-o-"]
+    source = "int next(int value) { return value + 1; }"
+    assembly = run([*command, f"-fpatchable-function-entry={padding}"], input=source)
+    assert assembly.index("__fentry__") < assembly.index("__kisolate_key(")
+
+
+@every_compiler
 def test_a_tail_call_is_refused_if_it_would_stay_encrypted(compiler):
     source = "void other(void); void jumps(void) { other(); }"
     command = [*Build(compiler).command(()), *flags_for(compiler, "%", "RERAND_RETADDR")]
