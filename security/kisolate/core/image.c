@@ -208,13 +208,13 @@ struct elf64_shdr *kisolate_find_table(const struct load_info *info, const char 
 	if (!table)
 		return NULL;
 
-	if (table->sh_type != SHT_PROGBITS ||
-	    (table->sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) != SHF_ALLOC)
+	if (find_behind(info, table, name))
+		problem = "is there twice";
+	else if (table->sh_type != SHT_PROGBITS ||
+		 (table->sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) != SHF_ALLOC)
 		problem = "is not a read-only table";
 	else if (table->sh_size % row_size)
 		problem = "ends within a row";
-	else if (find_behind(info, table, name))
-		problem = "is there twice";
 	else
 		return table;
 	return ERR_PTR(kisolate_refuse_section(info, table, problem));
