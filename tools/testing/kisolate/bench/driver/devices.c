@@ -20,6 +20,7 @@
 #define SINK_ADDRESS "192.0.2.3"
 #define PORT 9
 #define DATAGRAM_SIZE 64
+#define SEND_BATCH 100
 #define CHUNK_SIZE (64 * 1024)
 /* A chunk must fit, or send() would wait for its own caller. */
 #define SOCKET_BUFFER (8 * CHUNK_SIZE)
@@ -71,7 +72,7 @@ static void udp_row(void)
 	unsigned long before = packets_sent(), sent;
 
 	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS, PORT);
-	measure_busy(udp_once, 100);
+	measure_busy(udp_once, SEND_BATCH);
 	sent = packets_sent() - before;
 	if (sent < operations)
 		errx(1, "only %lu of %lu datagrams left the card", sent, operations);
@@ -125,7 +126,7 @@ static void udp_receive_row(void)
 {
 	connect_udp_pair();
 	fd = connect_to(SOCK_DGRAM, SINK_ADDRESS, PORT);
-	measure_beyond(udp_one_way, udp_once, 20);
+	measure_beyond(udp_one_way, udp_once, SEND_BATCH);
 }
 
 static void udp_round_trip(void)
@@ -137,7 +138,7 @@ static void udp_round_trip(void)
 static void udp_round_trip_row(void)
 {
 	connect_udp_pair();
-	measure_busy(udp_round_trip, 20);
+	measure_sleeping(udp_round_trip, 2);
 }
 
 /* One process plays both ends, so a sample covers every byte's whole way. */

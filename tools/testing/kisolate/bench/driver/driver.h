@@ -42,6 +42,7 @@ void report(double sample);
 void measure(operation_fn operation);
 void measure_busy(operation_fn operation, unsigned int batch);
 void measure_beyond(operation_fn operation, operation_fn part, unsigned int batch);
+void measure_sleeping(operation_fn operation, unsigned int sleeps);
 void measure_after(operation_fn operation, operation_fn preparation);
 void measure_waiting(operation_fn operation);
 void measure_periods(operation_fn operation);

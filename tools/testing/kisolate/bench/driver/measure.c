@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "driver.h"
@@ -19,6 +20,8 @@
 #define BATCH_INSTRUCTIONS 100000
 #define INSTRUCTIONS_PER_SPIN 2
 #define WAIT_ATTEMPTS (1000 * SAMPLES)
+#define SLEEP_ATTEMPTS 100
+#define SLEEPING_BATCH 20
 #define SLOW_SAMPLES 11
 /* Several of the longest period that is measured. */
 #define LONG_INSTRUCTIONS 100000000
@@ -106,14 +109,69 @@ void measure_busy(operation_fn operation, unsigned int batch)
 	take_samples(busy_instructions, operation, batch);
 }
 
-/* The same, for what @operation does beyond @part. */
+static void sleep_a_millisecond(void)
+{
+	usleep(1000);
+}
+
+static long sleeps_so_far(void)
+{
+	struct rusage usage;
+
+	REQUIRE(!getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_nvcsw;
+}
+
+/*
+ * Each card paces its interrupts. If two get out of step, a datagram can be there before it is
+ * awaited, which is much cheaper. A pause puts them in step again. Adds to @operations.
+ */
+static double sleeping_cost(operation_fn operation, unsigned int sleeps, unsigned int *operations)
+{
+	for (int attempt = 0; attempt < SLEEP_ATTEMPTS; attempt++) {
+		double sample;
+		long before;
+
+		sleep_a_millisecond();
+		operation();
+		before = sleeps_so_far();
+		sample = cost(busy_instructions, operation, SLEEPING_BATCH);
+		*operations += 1 + SLEEPING_BATCH;
+		if (sleeps_so_far() - before == sleeps * SLEEPING_BATCH)
+			return sample;
+	}
+	errx(1, "in none of %d batches did each operation sleep %u times", SLEEP_ATTEMPTS, sleeps);
+}
+
+/* For one that goes to sleep @sleeps times, until a card's interrupt. */
+void measure_sleeping(operation_fn operation, unsigned int sleeps)
+{
+	unsigned int operations = 0;
+
+	if (is_timing)
+		return take_time(operation, 1);
+	start_idle_counter();
+	cost(busy_instructions, operation, WARM_UP * SLEEPING_BATCH);
+	MARK(MARK_BEGIN);
+	for (int i = 0; i < SAMPLES; i++)
+		report(sleeping_cost(operation, sleeps, &operations));
+	MARK(MARK_END);
+	printf("kbench: operations all %u\n", operations);
+}
+
+/* For what one that sleeps once does beyond @part, whose @batch is as in measure_busy(). */
 void measure_beyond(operation_fn operation, operation_fn part, unsigned int batch)
 {
+	unsigned int operations = 0;
+
 	start_idle_counter();
-	cost(busy_instructions, operation, WARM_UP * batch);
-	for (int i = 0; i < SAMPLES; i++)
-		report(cost(busy_instructions, operation, batch) -
-		       cost(busy_instructions, part, batch));
+	cost(busy_instructions, operation, WARM_UP * SLEEPING_BATCH);
+	for (int i = 0; i < SAMPLES; i++) {
+		const double whole = sleeping_cost(operation, 1, &operations);
+
+		cost(busy_instructions, part, batch);
+		report(whole - cost(busy_instructions, part, batch));
+	}
 }
 
 /* For a slow one, before each of which something else has to be done. */
@@ -245,11 +303,6 @@ static void counter_row(void)
 {
 	for (int i = 0; i < CALIBRATION_SAMPLES; i++)
 		report(cost(instructions, known_loop, 1) / CALIBRATION_LOOP);
-}
-
-static void sleep_a_millisecond(void)
-{
-	usleep(1000);
 }
 
 /* The share of a sleep that is counted as work: near 0 if idle time is taken off. */
