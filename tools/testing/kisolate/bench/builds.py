@@ -11,7 +11,7 @@ from rig.files import remove_tree
 from rig.kernel import Kernel
 from rig.paths import building_disabled
 
-_seconds: dict[Kernel, float] = {}
+_SECONDS_FILE = "build-seconds"
 
 
 def text_kib(kernel: Kernel) -> float:
@@ -34,10 +34,10 @@ def _childrens_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _timed_build(kernel: Kernel) -> float:
+def _timed_build(kernel: Kernel) -> None:
     before = _childrens_seconds()
     kernel.compile(uses_ccache=False)
-    return _childrens_seconds() - before
+    (kernel.build_dir / _SECONDS_FILE).write_text(f"{_childrens_seconds() - before}\n")
 
 
 def build_side_by_side(kernels: Sequence[Kernel]) -> None:
@@ -51,9 +51,9 @@ def build_side_by_side(kernels: Sequence[Kernel]) -> None:
         remove_tree(kernel.build_dir)
         kernel.configure()
     with ProcessPoolExecutor(len(kernels)) as pool:
-        _seconds.update(zip(kernels, pool.map(_timed_build, kernels), strict=True))
+        list(pool.map(_timed_build, kernels))
 
 
 def build_seconds(kernel: Kernel) -> float:
     """The CPU time that it took in build_side_by_side()."""
-    return _seconds[kernel]
+    return float((kernel.build_dir / _SECONDS_FILE).read_text())
