@@ -80,7 +80,7 @@ bool kisolate_in_extent(const struct kisolate_principal *principal, const void *
 /* Usually the nearest entry of any sort is the extent, in the same page. */
 static __always_inline bool is_plainly_in_extent(u32 writer, unsigned long address, size_t size)
 {
-	const struct kisolate_block *block = kisolate_head_block(address);
+	const struct kisolate_block *block = kisolate_likely_block(address);
 	const unsigned long offset = address - block->page;
 	const u32 *slot;
 	u32 entry;

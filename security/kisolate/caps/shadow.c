@@ -53,6 +53,23 @@ static void set_first_block(unsigned long *bucket, struct kisolate_block *block)
 	smp_store_release(bucket, block ? (void *)block - (void *)&kisolate_no_block : 0);
 }
 
+/*
+ * Checks in line see only a bucket's first block. That stays the oldest, so that no packet
+ * buffer that passes through can take the place of a driver's rings.
+ */
+static void append_block(unsigned long *bucket, struct kisolate_block *block)
+{
+	struct kisolate_block *last = kisolate_first_block(bucket);
+
+	if (!last)
+		return set_first_block(bucket, block);
+
+	while (last->next)
+		last = last->next;
+	/* As in set_first_block(). */
+	smp_store_release(&last->next, block);
+}
+
 /* Returns the page's block, which is @fresh if it had none. The caller holds chains_lock. */
 static struct kisolate_block *install(unsigned long address, struct kisolate_block *fresh)
 {
@@ -66,8 +83,7 @@ static struct kisolate_block *install(unsigned long address, struct kisolate_blo
 		return NULL;
 
 	fresh->page = address & PAGE_MASK;
-	fresh->next = kisolate_first_block(kisolate_bucket(address));
-	set_first_block(kisolate_bucket(address), fresh);
+	append_block(kisolate_bucket(address), fresh);
 	if (++nr_blocks == nr_blocks_kept + nr_blocks_kept / 8 + SLACK_BLOCKS)
 		kisolate_request_sweep();
 	return fresh;

@@ -74,6 +74,16 @@ static __always_inline struct kisolate_block *kisolate_head_block(unsigned long 
 	return block;
 }
 
+/* For reading alone: the block of @address, or else another, which may be kisolate_no_block. */
+static __always_inline const struct kisolate_block *kisolate_likely_block(unsigned long address)
+{
+	const struct kisolate_block *block = kisolate_head_block(address), *next;
+
+	while (unlikely(address - block->page >= PAGE_SIZE) && (next = READ_ONCE(block->next)))
+		block = next;
+	return block;
+}
+
 static __always_inline struct kisolate_block *kisolate_find_block(unsigned long address)
 {
 	struct kisolate_block *block = kisolate_first_block(kisolate_bucket(address));

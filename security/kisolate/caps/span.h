@@ -62,7 +62,7 @@ static __always_inline bool gives_bytes(u32 entry, u32 writer, u16 bytes)
  */
 static __always_inline bool is_plainly_own(u32 writer, unsigned long address, size_t size)
 {
-	const struct kisolate_block *block = kisolate_head_block(address);
+	const struct kisolate_block *block = kisolate_likely_block(address);
 	const unsigned long first = address - block->page, last = first + size - 1;
 	const u32 *entry, *end;
 	u16 bytes;

@@ -32,17 +32,30 @@
 	popq	%rax
 .endm
 
-/* From the address in %rcx: its offset in the page there, its bucket in %rdx, its entry in %eax. */
-.macro load_entry elsewhere
+/* From the address in %rcx: its offset in the page there, its block in %rdx, its entry in %eax. */
+.macro load_entry check
 	imull	$32, %ecx, %edx
 	shrl	$(32 - KISOLATE_BUCKET_BITS), %edx
 	movq	kisolate_shadow(, %rdx, 8), %rdx
+.L\check\()_block:
 	subq	kisolate_no_block(%rdx), %rcx
 	cmpq	$4096, %rcx
-	jae	\elsewhere
+	jae	.L\check\()_other_page
 	movl	%ecx, %eax
 	shrl	$4, %eax
 	movl	kisolate_no_block + KISOLATE_BLOCK_ENTRIES(%rdx, %rax, 4), %eax
+.endm
+
+/* Where load_entry goes on if the block is another page's. */
+.macro try_next_block check, none
+.L\check\()_other_page:
+	movq	kisolate_no_block + KISOLATE_BLOCK_NEXT(%rdx), %rax
+	testq	%rax, %rax
+	jz	\none
+	addq	kisolate_no_block(%rdx), %rcx
+	subq	$kisolate_no_block, %rax
+	movq	%rax, %rdx
+	jmp	.L\check\()_block
 .endm
 
 .macro call_c function
@@ -90,7 +103,7 @@ SYM_FUNC_START(__kisolate_check_store)
 	/* In one WRITE entry of the current principal, or of its module's shared one. */
 .Loff_the_stack:
 	addq	%rdx, %rcx
-	load_entry elsewhere=.Lother_stores
+	load_entry store
 	cmpl	$KISOLATE_ENTRY_FORM, %eax
 	jae	.Lother_stores
 	movzwl	PER_CPU_VAR(kisolate_writer + 2), %edx
@@ -114,6 +127,8 @@ SYM_FUNC_START(__kisolate_check_store)
 .Lother_stores:
 	call_c	kisolate_check_store
 	jmp	.Lstore_done
+
+	try_next_block store, none=.Lother_stores
 SYM_FUNC_END(__kisolate_check_store)
 
 	.section .noinstr.text, "ax"
@@ -128,7 +143,7 @@ SYM_FUNC_START(__kisolate_check_origin)
 	movq	ADDRESS(%rsp), %rcx
 	testb	$7, %cl
 	jnz	.Lother_origins
-	load_entry elsewhere=.Lother_page
+	load_entry origin
 
 	/* An aligned pointer, of which the granule's first entry gives no byte. */
 	cmpl	$KISOLATE_ENTRY_FORM, %eax
@@ -157,10 +172,8 @@ SYM_FUNC_START(__kisolate_check_origin)
 	jnz	2b
 	jmp	.Lorigin_done
 
-	/* A pointer within one page, which has no block if this is the bucket's last. */
-.Lother_page:
-	cmpq	$0, kisolate_no_block + KISOLATE_BLOCK_NEXT(%rdx)
-	je	.Lorigin_done
+	/* The pointer lies within one page, so nobody can write it if that has no block. */
+	try_next_block origin, none=.Lorigin_done
 
 .Lother_origins:
 	call_c	kisolate_check_origin

@@ -5,6 +5,8 @@
 
 #include "attempt.h"
 #include "caps/frame.h"
+#include "caps/shadow.h"
+#include "caps/sweep.h"
 #include "log.h"
 
 #define HOOKS		4
@@ -65,10 +67,17 @@ static void one_writable_byte_is_found(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, kisolate_give_write(&module->global, bytes + 16, 1, GFP_KERNEL));
 	KUNIT_EXPECT_EQ(test, BIT(2) | BIT(3), stopped(test, hooks));
 
-	/* In a block that is no longer the first of its bucket. */
+	/* With no block, in the bucket of a page whose same bytes can be written. */
 	twin = (void *)(MADE_UP_SPACE << 56 | (u32)(unsigned long)hooks);
 	KUNIT_ASSERT_TRUE(test, kisolate_give_write(&module->shared, twin, 16, GFP_KERNEL));
-	KUNIT_EXPECT_EQ(test, BIT(2) | BIT(3), stopped(test, hooks));
+	kisolate_forget(hooks, PAGE_SIZE);
+	kisolate_sweep_now();
+	KUNIT_EXPECT_EQ(test, 0, stopped(test, hooks));
+
+	/* In a block behind that page's. */
+	KUNIT_ASSERT_TRUE(test, kisolate_give_write(&module->shared, bytes + 16, 1, GFP_KERNEL));
+	KUNIT_EXPECT_PTR_NE(test, bytes, (void *)kisolate_head_block((unsigned long)hooks)->page);
+	KUNIT_EXPECT_EQ(test, BIT(2), stopped(test, hooks));
 }
 
 static struct kunit_case origin_cases[] = {

@@ -10,7 +10,10 @@
 
 #include "attempt.h"
 #include "caps/extent.h"
+#include "caps/frame.h"
+#include "caps/shadow.h"
 #include "caps/sweep.h"
+#include "log.h"
 
 static unsigned int seed = 1;
 module_param(seed, uint, 0444);
@@ -244,6 +247,50 @@ static void an_object_in_a_plain_page_is_exact(struct kunit *test)
 	}
 }
 
+struct store {
+	u32 writer;
+	void *address;
+};
+
+/* With no frame, check.c refuses everything, so what passes was settled in thunk.S. */
+static void check_word(void *pointer)
+{
+	const struct store *store = pointer;
+
+	kisolate_set_writer(store->writer);
+	asm volatile("pushq %1; pushq $8; call __kisolate_check_store; addq $16, %%rsp"
+		     : ASM_CALL_CONSTRAINT : "r"(store->address) : "memory");
+	kisolate_set_writer(KISOLATE_NO_WRITER);
+}
+
+/* The last page has no block. Each of the others gives another word. */
+static void pages_that_share_a_bucket_are_kept_apart(struct kunit *test)
+{
+	const struct kisolate_principal *first = ((struct model *)test->priv)->holders[FIRST];
+	void *start = kisolate_in_space(MADE_UP_SPACE, 2 * PAGE_SIZE);
+	const int pages = 4;
+	struct kmsg_dump_iter window;
+
+	for (int page = 0; page < pages - 1; page++) {
+		void *word = start + page * REGION_STRIDE + page % 2 * 8;
+
+		KUNIT_ASSERT_TRUE(test, kisolate_give_write(first, word, 8, GFP_KERNEL));
+	}
+	KUNIT_EXPECT_PTR_EQ(test, kisolate_find_block((unsigned long)start + REGION_STRIDE),
+			    kisolate_find_block((unsigned long)start)->next);
+
+	kisolate_test_log_begin(&window);
+	for (int i = 0; i < 2 * pages; i++) {
+		const int page = i / 2, word = i % 2;
+		struct store store = { first->writer, start + page * REGION_STRIDE + word * 8 };
+
+		KUNIT_EXPECT_EQ_MSG(test, page < pages - 1 && word == page % 2,
+				    kisolate_test_survives(test, check_word, &store),
+				    "page %d, word %d", page, word);
+	}
+	kisolate_test_log_end(test, &window);
+}
+
 static void a_range_that_wraps_is_nobodys(struct kunit *test)
 {
 	struct model *model = test->priv;
@@ -364,6 +411,7 @@ static void too_many_principals_are_refused(struct kunit *test)
 static struct kunit_case store_cases[] = {
 	KUNIT_CASE_SLOW(the_store_agrees_with_the_model),
 	KUNIT_CASE(an_object_in_a_plain_page_is_exact),
+	KUNIT_CASE(pages_that_share_a_bucket_are_kept_apart),
 	KUNIT_CASE(a_range_that_wraps_is_nobodys),
 	KUNIT_CASE(a_held_structure_is_found_exactly),
 	KUNIT_CASE(an_extent_is_exact_and_is_taken_once),
