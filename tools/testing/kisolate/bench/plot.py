@@ -37,9 +37,9 @@ def commands(results: Results) -> str | None:
         return None
     height = 140 + _PIXELS_FOR_A_ROW * len(rows)
     lines = [
-        f"set terminal svg size 900,{height} background 'white' noenhanced",
+        f"set terminal svg size 1200,{height} background 'white' noenhanced",
         "set xlabel 'against stock; in guest instructions, unless the row names a unit'",
-        "set format x '%.2fx'; set grid xtics; set key outside right top",
+        "set format x '%gx'; set grid xtics; set key outside right top",
         "set offsets graph 0.03, graph 0.03, 0, 0",
         f"set yrange [{len(rows) - 0.5}:-0.5]",
         "set ytics scale 0 (" + ", ".join(f"'{r.heading}' {n}" for n, r in enumerate(rows)) + ")",

@@ -8,12 +8,13 @@ from itertools import groupby
 
 from .native import GuardTime
 from .results import Results, Table, Verdict
-from .tables import COLUMNS, STOCK_OF, Row
+from .tables import COLUMNS, ROWS, STOCK_OF, Row
 
 _LEGEND = """\
 Figures are guest instructions for one operation, not time, unless a unit is given.
 Ratios are against stock. The spread is that of the worst column: "samples" is
 the interquartile range within a boot, "boots" the range of the boots' medians."""
+_TITLE_WIDTH = max(len(row.title) for row in ROWS)
 
 
 def _aligned(table: list[list[str]]) -> Iterator[str]:
@@ -57,7 +58,7 @@ def _verdict(verdict: Verdict) -> str:
     if comparison.target is not None:
         outcome = {True: ": met", False: ": MISSED", None: ""}[verdict.met]
         text = f"{text:13} target {comparison.target:g}{unit}{outcome}"
-    return f"  {verdict.row.title:30}{text}"
+    return f"  {verdict.row.title:{_TITLE_WIDTH}}  {text}"
 
 
 def _title(verdict: Verdict) -> str:

@@ -135,7 +135,7 @@ ROWS = (
         columns=("stock", "hardened", "stock-clang", "hardened-clang"),
     ),
     Row("boot-memory", "size", "memory in use after boot", KIB),
-    Row("memory-100", "size", "the same with 100 modules", KIB, _ALL_AT_WORK, _IN_USE, alone=True),
+    Row("memory-100", "size", "memory with 100 modules", KIB, _ALL_AT_WORK, _IN_USE, alone=True),
     _timed("null", "syscalls", "null (getppid)"),
     _timed("read", "syscalls", "read"),
     _timed("write", "syscalls", "write"),

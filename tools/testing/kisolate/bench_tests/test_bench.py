@@ -130,6 +130,7 @@ def test_targets_stand_beside_their_figures():
     assert re.search(r"constant size +1\.700x +target 1\.05x: MISSED", text)
     assert re.search(r"geometric mean +not measured +target 1\.14x\n", text)
     assert re.search(r"no allocator +\+70\.0 KiB +target 64 KiB: MISSED", text)
+    assert "five modules  not measured" in text
     [ret2usr] = [c for c in json.loads(as_json(made))["comparisons"] if c["target"] == 1.07]
     assert (ret2usr["ratio"], ret2usr["met"]) == (pytest.approx(1.06), True)
 
