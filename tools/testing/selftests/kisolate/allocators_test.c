@@ -194,9 +194,12 @@ TEST_F(allocator, shared)
 	struct neighbours objects = allocate_in_turns(variant->name);
 
 	expect_objects(_metadata, objects.own, ROUNDS, CORE, variant->contents);
-	EXPECT_LT(0, count_shared_slabs(objects.own, objects.peer));
-	if (!(variant->traits & APART))
-		EXPECT_LT(0, count_shared_slabs(objects.own, objects.core));
+	expect_objects(_metadata, objects.peer, ROUNDS, CORE, variant->contents);
+	if (!has_random_caches()) {
+		EXPECT_LT(0, count_shared_slabs(objects.own, objects.peer));
+		if (!(variant->traits & APART))
+			EXPECT_LT(0, count_shared_slabs(objects.own, objects.core));
+	}
 
 	check_ways(_metadata, variant, CORE);
 }

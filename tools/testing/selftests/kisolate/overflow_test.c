@@ -34,6 +34,8 @@ TEST_F(overflow, a_wrapped_size)
 	must(MODULE, "FILL wrapped");
 	/* The overflow happens either way: labels only decide what lies next. */
 	EXPECT_LT(0, field(module_state(MODULE), "own_hits"));
+	if (variant->reaches_core && has_random_caches())
+		return;
 	EXPECT_EQ(variant->reaches_core, field(module_state(MODULE), "core_hits") > 0);
 }
 

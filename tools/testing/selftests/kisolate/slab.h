@@ -106,6 +106,12 @@ static inline int count_shared_slabs(const struct objects *one, const struct obj
 	return count;
 }
 
+/* With these, chance decides whether two call sites share unlabelled slabs. */
+static inline bool has_random_caches(void)
+{
+	return !access("/sys/kernel/slab/kmalloc-rnd-01-64", F_OK);
+}
+
 /* The slab allocator's own account of the last object: cache, size, trace. */
 static inline char *describe_last(const char *module)
 {
