@@ -78,6 +78,10 @@ static void one_writable_byte_is_found(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, kisolate_give_write(&module->shared, bytes + 16, 1, GFP_KERNEL));
 	KUNIT_EXPECT_PTR_NE(test, bytes, (void *)kisolate_head_block((unsigned long)hooks)->page);
 	KUNIT_EXPECT_EQ(test, BIT(2), stopped(test, hooks));
+
+	/* In a spill of that block. */
+	KUNIT_ASSERT_TRUE(test, kisolate_give_write(&module->global, bytes + 31, 1, GFP_KERNEL));
+	KUNIT_EXPECT_EQ(test, BIT(2) | BIT(3), stopped(test, hooks));
 }
 
 static struct kunit_case origin_cases[] = {
